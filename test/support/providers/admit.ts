@@ -45,7 +45,7 @@ export function admit({ dialect, contextWindow, media }: Policy, incoming: Incom
   const blocks = toBlocks(conversation);
   const { stale, sign } = checkSignatures(conversation.model, blocks);
   const broken = firstBrokenRule({ dialect, conversation, stale, media, wellFormed });
-  if (broken) return refuse(broken.rule, broken.message);
+  if (broken) return refuse(broken.rule, broken.message, dialect.invalid(broken.message, broken.rule));
 
   const facts = { model: conversation.model, tokens: totalTokens(blocks), contextWindow };
   if (facts.tokens > contextWindow) {

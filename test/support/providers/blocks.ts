@@ -18,6 +18,9 @@ export interface Block {
 export const tokensIn = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
 export const totalTokens = (blocks: Block[]) => tokensIn(blocks.at(-1)?.end ?? 0);
 
+/** A signature begins with the number of thinking tokens that it stands for. */
+export const hiddenTokens = (signature: string) => Number(/^(\d+)\./.exec(signature)?.[1] ?? 0);
+
 /** Tools, system, messages. Cache markers and the bounds between messages of one role leave no trace. */
 export function toBlocks({ tools, system, messages, files }: Conversation): Block[] {
   const blocks: Block[] = [];
@@ -31,7 +34,8 @@ export function toBlocks({ tools, system, messages, files }: Conversation): Bloc
   for (const { role, parts } of messages) {
     for (const part of parts) {
       const file = files.get(part);
-      add(part, `${role} ${labelOf(part)}`, file ? fileContent(part, file.bytes) : contentOf(part));
+      const hidden = part.type === 'reasoning' ? ' '.repeat(hiddenTokens(part.signature) * BYTES_PER_TOKEN) : '';
+      add(part, `${role} ${labelOf(part)}`, file ? fileContent(part, file.bytes) : contentOf(part) + hidden);
     }
   }
   return blocks;

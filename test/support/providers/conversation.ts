@@ -1,4 +1,5 @@
-import type { FilePart, Message, ModelRequest, Part, TextPart, Tool } from './types.ts';
+import type { Violation } from './rules.ts';
+import type { FilePart, Json, Message, ModelRequest, Part, TextPart, Tool } from './types.ts';
 
 /** A request in neutral form. What only the rules and the cache need is kept beside the parts, by identity. */
 export interface Conversation {
@@ -8,15 +9,32 @@ export interface Conversation {
   messages: Message[];
   maxOutputTokens?: number | undefined;
   temperature?: number | undefined;
+  effort?: string | undefined;
+  outputSchema?: Json;
+  strictOutput?: boolean | undefined;
+  stream: boolean;
   forcesTool?: boolean;
   wantsUsage?: boolean;
+  wantsEncryptedReasoning?: boolean;
+  wantsCitations?: boolean;
+  /** Broken rules that show only in the provider's own format. */
+  violations: Violation[];
   /** The tool or part that each cache point follows. */
   cachePoints: (Tool | Part | undefined)[];
   files: Map<Part, { bytes: Buffer; inResult: boolean }>;
 }
 
 export function emptyConversation(model: string): Conversation {
-  return { model, system: [], tools: [], messages: [], cachePoints: [], files: new Map() };
+  return {
+    model,
+    stream: true,
+    violations: [],
+    system: [],
+    tools: [],
+    messages: [],
+    cachePoints: [],
+    files: new Map(),
+  };
 }
 
 export function addFile(
@@ -37,10 +55,10 @@ export function contentOf(part: Part): string {
   return part.type === 'file' ? `[${part.mediaType}]` : part.text;
 }
 
-type Arrival = Pick<ModelRequest, 'inputTokens' | 'cachedInputTokens' | 'headers' | 'body' | 'signal'>;
+type Arrival = Pick<ModelRequest, 'inputTokens' | 'cachedInputTokens' | 'headers' | 'body' | 'raw' | 'signal'>;
 
 export function toRequest(conversation: Conversation, arrival: Arrival): ModelRequest {
-  const { model, tools, messages, maxOutputTokens } = conversation;
+  const { model, tools, messages, maxOutputTokens, temperature, effort, outputSchema, stream } = conversation;
   const system = textOf(conversation.system);
   const prompts = messages.flatMap(({ role, parts }) => (role === 'user' && textOf(parts)) || []);
   // Claude gets results and the prompt after them as one message and OpenAI as two; both must read alike.
@@ -53,6 +71,10 @@ export function toRequest(conversation: Conversation, arrival: Arrival): ModelRe
     tools,
     messages,
     maxOutputTokens,
+    temperature,
+    effort,
+    outputSchema,
+    stream,
     prompts,
     prompt: prompts.at(-1) ?? '',
     results,

@@ -1,12 +1,33 @@
 import type { Conversation } from './conversation.ts';
 import type { Dialect } from './dialect.ts';
 import { looksLike } from './media.ts';
+import { traitsOf } from './models.ts';
+import { hasOptional, isOpen, subschemas } from './schemas.ts';
 import type { Message, Part } from './types.ts';
 
 export type Rule =
   | 'lone-surrogate'
   | 'no-max-tokens'
   | 'temperature'
+  | 'effort'
+  | 'thinking-budget'
+  | 'output-limit'
+  | 'max-tokens-name'
+  | 'tools-with-reasoning'
+  | 'tools-when-streaming'
+  | 'no-constrained-output'
+  | 'output-root'
+  | 'output-open'
+  | 'output-optional'
+  | 'output-bounds'
+  | 'output-with-citations'
+  | 'no-citations'
+  | 'no-cache-points'
+  | 'stored-item'
+  | 'item-without-reasoning'
+  | 'reasoning-without-item'
+  | 'too-many-tools'
+  | 'tool-schema-root'
   | 'forced-tool'
   | 'cache-points'
   | 'tool-name'
@@ -34,9 +55,9 @@ export type Rule =
   | 'document-without-text';
 
 /** A provider enforces the rules that it has words for. `at` is a path in the neutral request. */
-export type Wording = Partial<Record<Rule, (at: string, subject: string) => string>>;
+export type Wording = Partial<Record<Rule, ((at: string, subject: string) => string) | undefined>>;
 
-type Violation = [rule: Rule, at?: string, subject?: string];
+export type Violation = [rule: Rule, at?: string, subject?: string];
 type Violations = Generator<Violation>;
 
 export interface Inspection {
@@ -49,11 +70,12 @@ export interface Inspection {
 
 const TOOL_NAME = /^[\w-]{1,64}$/;
 const MAX_CACHE_POINTS = 4;
+const MAX_TOOLS = 128;
 const isBlank = (text: string) => !/\S/.test(text);
 const isObject = (value: unknown) => typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export function firstBrokenRule(inspection: Inspection): { rule: Rule; message: string } | undefined {
-  for (const check of [settings, tools, order, parts, pairing]) {
+  for (const check of [settings, output, tools, order, parts, pairing]) {
     for (const [rule, at = '', subject = ''] of check(inspection)) {
       const message = inspection.dialect.wording[rule]?.(at, subject);
       if (message) return { rule, message };
@@ -63,12 +85,37 @@ export function firstBrokenRule(inspection: Inspection): { rule: Rule; message: 
 }
 
 function* settings({ conversation, wellFormed }: Inspection): Violations {
-  const { model, maxOutputTokens, temperature, forcesTool, cachePoints } = conversation;
+  const { model, maxOutputTokens, temperature, effort, forcesTool, cachePoints } = conversation;
+  const traits = traitsOf(model);
+  const hasTools = conversation.tools.length > 0;
+  yield* conversation.violations;
   if (!wellFormed) yield ['lone-surrogate'];
   if (maxOutputTokens === undefined) yield ['no-max-tokens'];
-  if (model.includes('claude') && temperature !== undefined) yield ['temperature'];
-  if (model.includes('claude') && forcesTool) yield ['forced-tool'];
+  else if (maxOutputTokens > traits.outputLimit) {
+    yield ['output-limit', String(maxOutputTokens), String(traits.outputLimit)];
+  }
+  const takesTemperature = traits.prefersResponses ? effort === 'none' : traits.temperature && effort !== 'budget';
+  if (temperature !== undefined && !takesTemperature) yield ['temperature'];
+  if (effort !== undefined && !traits.efforts.includes(effort)) yield ['effort', '', effort];
+  if (hasTools && traits.prefersResponses && effort !== 'none') yield ['tools-with-reasoning', '', model];
+  if (hasTools && conversation.stream && !traits.streamsTools) yield ['tools-when-streaming'];
+  if (forcesTool && !traits.forcedTool) yield ['forced-tool'];
+  if (conversation.wantsCitations && !traits.citations) yield ['no-citations'];
+  if (cachePoints.length > 0 && !traits.cachePoints) yield ['no-cache-points'];
   if (cachePoints.length > MAX_CACHE_POINTS) yield ['cache-points', '', String(cachePoints.length)];
+}
+
+function* output({ conversation: { model, outputSchema, strictOutput, wantsCitations } }: Inspection): Violations {
+  if (!outputSchema) return;
+  if (!traitsOf(model).constrainedOutput) yield ['no-constrained-output'];
+  if (wantsCitations) yield ['output-with-citations'];
+  if (outputSchema.type !== 'object' && !traitsOf(model).schemaBlocksCalls) yield ['output-root'];
+  if (strictOutput === false || traitsOf(model).schemaBlocksCalls) return;
+  for (const schema of subschemas(outputSchema)) {
+    if (isOpen(schema)) yield ['output-open'];
+    if (hasOptional(schema)) yield ['output-optional'];
+    if ('minimum' in schema || 'maximum' in schema) yield ['output-bounds'];
+  }
 }
 
 function* tools({ conversation }: Inspection): Violations {
@@ -77,8 +124,11 @@ function* tools({ conversation }: Inspection): Violations {
     if (!TOOL_NAME.test(name)) yield ['tool-name', `tools.${index}`, name];
     if (names.has(name)) yield ['duplicate-tool', `tools.${index}`, name];
     if (inputSchema?.type !== 'object') yield ['tool-schema', `tools.${index}`, name];
+    if (inputSchema?.anyOf ?? inputSchema?.oneOf ?? inputSchema?.allOf)
+      yield ['tool-schema-root', `tools.${index}`, name];
     names.add(name);
   }
+  if (names.size > MAX_TOOLS) yield ['too-many-tools', '', String(names.size)];
   const hasToolBlocks = ({ parts }: Message) => parts.some(({ type }) => type === 'call' || type === 'result');
   if (names.size === 0 && conversation.messages.some(hasToolBlocks)) yield ['no-tool-config'];
 }

@@ -9,6 +9,7 @@ import { createCache } from './cache.ts';
 import { toRequest } from './conversation.ts';
 import { openai } from './openai/index.ts';
 import { randomId, respond, sendError } from './respond.ts';
+import { responses } from './responses/index.ts';
 import type { Provider, ProviderName, ProviderOptions } from './types.ts';
 
 export const PROVIDERS = ['anthropic', 'bedrock', 'openai'] as const satisfies ProviderName[];
@@ -16,8 +17,8 @@ export const PROVIDERS = ['anthropic', 'bedrock', 'openai'] as const satisfies P
 /** Starts a loopback server that streams as the named provider does and refuses what it refuses. */
 export async function startProvider(name: ProviderName, options: ProviderOptions = {}): Promise<Provider> {
   const { reply = () => 'ok', contextWindow = 1_000_000, record = true, media = true } = options;
-  const dialect = { anthropic, bedrock, openai }[name];
-  const lookUp = createCache(dialect.caching);
+  const main = { anthropic, bedrock, openai }[name];
+  const lookUp = createCache(main.caching);
 
   // Idle connections stay open: closing one races with the client's next request on a busy machine.
   const server = createServer({ keepAliveTimeout: 0 }, serve).listen(0, '127.0.0.1');
@@ -26,8 +27,8 @@ export async function startProvider(name: ProviderName, options: ProviderOptions
 
   const provider: Provider = {
     url,
-    env: dialect.env(url),
-    model: `${name}/${dialect.model}`,
+    env: { ...main.env(url), ...(options.api && { SUBTHREAD_OPENAI_API: options.api }) },
+    model: `${name}/${main.model}`,
     reply,
     requests: [],
     refusals: [],
@@ -41,12 +42,14 @@ export async function startProvider(name: ProviderName, options: ProviderOptions
   return provider;
 
   async function serve(incoming: IncomingMessage, response: ServerResponse) {
+    const dialect = name === 'openai' && responses.route.test(incoming.url ?? '') ? responses : main;
     const gone = new AbortController();
     response.on('close', () => response.writableFinished || gone.abort());
     response.setHeader(dialect.requestIdHeader, randomId('req_'));
     let body: unknown;
     try {
-      const admission = admit({ dialect, contextWindow, media }, incoming, (await buffer(incoming)).toString());
+      const raw = (await buffer(incoming)).toString();
+      const admission = admit({ dialect, contextWindow, media }, incoming, raw);
       body = admission.body;
       if (admission.outcome === 'refused') {
         provider.refusals.push({ reason: admission.reason, body });
@@ -60,6 +63,7 @@ export async function startProvider(name: ProviderName, options: ProviderOptions
         cachedInputTokens: cache.read,
         headers: incoming.headers,
         body,
+        raw,
         signal: gone.signal,
       });
       if (record) provider.requests.push(request);

@@ -1,12 +1,12 @@
 import { createHash, type Hash } from 'node:crypto';
-import type { Block } from './blocks.ts';
+import { type Block, hiddenTokens } from './blocks.ts';
 import type { Part } from './types.ts';
 
 export interface Signatures {
   /** Reasoning that came back changed, or under another prefix than it was made under. */
   stale: Set<Part>;
   /** Signs reasoning that follows the whole input. */
-  sign(text: string): string;
+  sign(text: string, hidden: number): string;
 }
 
 /**
@@ -18,9 +18,10 @@ export function checkSignatures(model: string, blocks: Block[]): Signatures {
   const stale = new Set<Part>();
   for (const { source, label, content } of blocks) {
     if (!('signature' in source)) prefix.update(label).update(content);
-    else if (source.signature !== signature(prefix, content)) stale.add(source);
+    else if (source.signature !== signature(prefix, source.text, hiddenTokens(source.signature))) stale.add(source);
   }
-  return { stale, sign: (text) => signature(prefix, text) };
+  return { stale, sign: (text, hidden) => signature(prefix, text, hidden) };
 }
 
-const signature = (prefix: Hash, text: string) => prefix.copy().update('\0reasoning\0').update(text).digest('base64');
+const signature = (prefix: Hash, text: string, hidden: number) =>
+  `${hidden}.${prefix.copy().update(`\0reasoning ${hidden}\0`).update(text).digest('base64')}`;

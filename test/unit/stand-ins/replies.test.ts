@@ -156,6 +156,9 @@ describe.each(PROVIDERS)('the %s stand-in', (name) => {
     ['bad-request', 400, /extra/],
     ['context', 400, /too long|context length/],
     ['quota', pick(400, 429, 429), /credit|per day|quota/],
+    ['spend-cap', pick(429, 400, 400), /threshold|quota|limit/],
+    ['subscription', 403, /permission|access/],
+    ['content-filter', 400, /policy/],
   ] as const)('fails with %s', async (fault, statusCode, message) => {
     const { provider, ask } = await connect(name, { reply: () => ({ fault, retryAfterSeconds: 7 }) });
     await expect(ask(HI)).rejects.toMatchObject({
@@ -165,6 +168,14 @@ describe.each(PROVIDERS)('the %s stand-in', (name) => {
       responseHeaders: { 'retry-after': '7' },
     });
     expect(provider.refusals).toEqual([]);
+  });
+
+  it('bills hidden thinking as output, and stops where it fills the output limit', async () => {
+    const { provider, ask } = await connect(name, { reply: () => ({ thinkingTokens: 90, text: 'four' }) });
+    expect((await ask(HI)).finish?.usage.outputTokens.total).toBe(91);
+    provider.reply = () => ({ thinkingTokens: 500, text: 'four' });
+    const { text, finish } = await ask(HI);
+    expect([text, finish?.finishReason.unified, finish?.usage.outputTokens.total]).toEqual([[], 'length', 100]);
   });
 
   it('ends a stream early', async () => {

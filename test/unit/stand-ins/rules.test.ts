@@ -25,6 +25,7 @@ interface Case {
   by: readonly ProviderName[];
   /** Default: all providers. */
   sentTo?: readonly ProviderName[];
+  model?: string;
   prompt?: Prompt;
   settings?: Settings;
   options?: ProviderOptions;
@@ -52,6 +53,54 @@ const CASES: Case[] = [
     by: CLAUDE,
     prompt: ['a', 'b', 'c', 'd', 'e'].map((text) => cached(user(text))),
     edit: (body) => Object.assign(body, { cache_control: { type: 'ephemeral' } }),
+  },
+  {
+    rule: 'too-many-tools',
+    by: ['openai'],
+    settings: { tools: Array.from({ length: 129 }, (_, n) => ({ ...TOOL, name: `t${n}` })) },
+  },
+  ...['anyOf', 'oneOf', 'allOf'].map((keyword) => ({
+    rule: 'tool-schema-root',
+    by: PROVIDERS,
+    settings: { tools: [{ ...TOOL, inputSchema: { type: 'object' as const, [keyword]: [{ required: ['at'] }] } }] },
+  })),
+  {
+    rule: 'output-limit',
+    by: PROVIDERS,
+    edit: (body) => Object.assign(body.inferenceConfig ?? body, { max_tokens: 200_000, maxTokens: 200_000 }),
+  },
+  {
+    rule: 'effort',
+    by: PROVIDERS,
+    edit: (body) => {
+      const thinking = { type: 'enabled', budget_tokens: 1024 };
+      Object.assign(body.inferenceConfig ?? body, { max_tokens: 2000, maxTokens: 2000 });
+      Object.assign(body, { thinking, additionalModelRequestFields: { thinking }, reasoning_effort: 'low' });
+    },
+  },
+  {
+    rule: 'output-open',
+    by: PROVIDERS,
+    edit: (body) => {
+      const schema = { type: 'object' };
+      const output_config = { format: { type: 'json_schema', schema } };
+      const response_format = { json_schema: { name: 'a', schema, strict: true } };
+      Object.assign(body, { output_config, additionalModelRequestFields: { output_config }, response_format });
+    },
+  },
+  { rule: 'max-tokens-name', by: ['openai'], sentTo: ['openai'], model: 'gpt-6-sol' },
+  {
+    rule: 'tools-with-reasoning',
+    by: ['openai'],
+    sentTo: ['openai'],
+    model: 'gpt-6-sol',
+    edit: (body) => delete body.max_tokens,
+  },
+  {
+    rule: 'tools-when-streaming',
+    by: ['bedrock'],
+    sentTo: ['bedrock'],
+    model: 'us.meta.llama4-scout-17b-instruct-v1:0',
   },
   { rule: 'tool-name', by: PROVIDERS, settings: { tools: [{ ...TOOL, name: 'a.b' }] } },
   { rule: 'duplicate-tool', by: CLAUDE, settings: { tools: [TOOL, TOOL] } },
@@ -103,7 +152,10 @@ describe.each(PROVIDERS)('the rules of the %s stand-in', (name) => {
     const { provider, ask } = await connect(name, each.options, each.edit);
     const denied = name === 'bedrock' ? 403 : 401;
     const statusCode = each.rule === 'auth' ? denied : 400;
-    await expect(ask(each.prompt ?? HI, each.settings)).rejects.toMatchObject({ statusCode, data: expect.anything() });
+    await expect(ask(each.prompt ?? HI, each.settings, each.model)).rejects.toMatchObject({
+      statusCode,
+      data: expect.anything(),
+    });
     expect(provider.refusals.map(({ reason }) => reason.split(':')[0])).toEqual([each.rule]);
     expect(provider.requests).toEqual([]);
   });

@@ -1,5 +1,6 @@
 import { createAmazonBedrock } from '@ai-sdk/amazon-bedrock';
 import { createAnthropic } from '@ai-sdk/anthropic';
+import { createOpenAI } from '@ai-sdk/openai';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import type { LanguageModelV4CallOptions, LanguageModelV4Message, LanguageModelV4StreamPart } from '@ai-sdk/provider';
 import { onTestFinished } from 'vitest';
@@ -62,13 +63,15 @@ export async function connect(name: ProviderName, options?: ProviderOptions, edi
         fetch: editing,
       }),
     openai: () =>
-      createOpenAICompatible({
-        name,
-        baseURL: String(env.OPENAI_BASE_URL),
-        apiKey: env.OPENAI_API_KEY,
-        includeUsage: true,
-        fetch: editing,
-      }),
+      options?.api === 'responses'
+        ? createOpenAI({ baseURL: env.OPENAI_BASE_URL, apiKey: env.OPENAI_API_KEY, fetch: editing })
+        : createOpenAICompatible({
+            name,
+            baseURL: String(env.OPENAI_BASE_URL),
+            apiKey: env.OPENAI_API_KEY,
+            includeUsage: true,
+            fetch: editing,
+          }),
   }[name]();
 
   const open = (prompt: Prompt, settings?: Settings, model = provider.model.slice(name.length + 1)) =>

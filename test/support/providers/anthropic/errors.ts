@@ -20,11 +20,45 @@ export const fault: Dialect['fault'] = (name, { model, tokens, contextWindow }) 
     quota: invalid(
       'Your credit balance is too low to access the Anthropic API. Please go to Plans & Billing to upgrade or purchase credits.',
     ),
+    'spend-cap': {
+      status: 429,
+      body: {
+        type: 'error',
+        error: {
+          type: 'rate_limit_error',
+          message:
+            'Your organization has crossed its monthly threshold. You will regain access on the first of next month.',
+          details: { error_code: 'enforced_spend_limit_reached' },
+        },
+      },
+    },
+    subscription: error(
+      403,
+      'permission_error',
+      'Your API key does not have permission to use the specified resource.',
+    ),
+    'content-filter': invalid('Output blocked by content filtering policy'),
   })[name];
 
 /** The model's own checks, which Bedrock passes on. */
 export const claudeWording = {
   temperature: () => '`temperature` is deprecated for this model.',
+  effort: (_, effort) =>
+    ({
+      none: '"thinking.type.disabled" is not supported for this model.',
+      budget: '"thinking.type.enabled" is not supported for this model. Use "thinking.type.adaptive".',
+    })[effort] ?? 'This model does not support the effort parameter.',
+  'thinking-budget': () => '`max_tokens` must be greater than `thinking.budget_tokens`, which is at least 1024.',
+  'output-limit': (asked, most) =>
+    `max_tokens: ${asked} > ${most}, which is the maximum allowed number of output tokens for this model`,
+  'tool-schema-root': (at) =>
+    `${at}.custom.input_schema: input_schema does not support oneOf, allOf, or anyOf at the top level`,
+  'no-constrained-output': () => 'output_config.format: Extra inputs are not permitted',
+  'output-open': () =>
+    "output_config.format.schema: For 'object' type, 'additionalProperties' must be explicitly set to false",
+  'output-bounds': () =>
+    "output_config.format.schema: For 'integer' type, properties maximum, minimum are not supported",
+  'output-with-citations': () => 'Citations cannot be enabled when output_config.format is set.',
   'forced-tool': () => 'tool_choice: type "tool" and "any" are not supported for this model.',
   'cache-points': (_, count) => `A maximum of 4 blocks with cache_control may be provided. Found ${count}.`,
   'last-not-user': () =>

@@ -28,9 +28,31 @@ const block = z.discriminatedUnion('type', [
   }),
 ]);
 
-const schema = z.object({
+/** The fields that Bedrock passes on to Claude as they are. */
+export const claudeFields = z.object({
+  thinking: z.object({ type: z.string(), budget_tokens: z.int().optional() }).optional(),
+  output_config: z
+    .object({ effort: z.string(), format: z.object({ type: z.literal('json_schema'), schema: z.unknown() }) })
+    .partial()
+    .optional(),
+});
+
+export function claudeSettings(
+  { thinking, output_config }: z.infer<typeof claudeFields>,
+  maxTokens = Infinity,
+): Pick<Conversation, 'effort' | 'outputSchema' | 'violations'> {
+  const budget = thinking?.budget_tokens;
+  const byType: Record<string, string> = { disabled: 'none', between_tools: 'none', enabled: 'budget' };
+  return {
+    effort: byType[thinking?.type ?? ''] ?? output_config?.effort,
+    outputSchema: output_config?.format?.schema,
+    violations: budget !== undefined && (budget < 1024 || budget >= maxTokens) ? [['thinking-budget']] : [],
+  };
+}
+
+const schema = claudeFields.extend({
   model: z.string(),
-  stream: z.literal(true),
+  stream: z.boolean().default(false),
   max_tokens: z.int().positive().optional(),
   temperature: z.number().optional(),
   tool_choice: z.object({ type: z.enum(['auto', 'none', 'any', 'tool']) }).optional(),
@@ -97,6 +119,8 @@ export function parse(raw: unknown): Conversation {
 
   return {
     ...conversation,
+    ...claudeSettings(body, body.max_tokens),
+    stream: body.stream,
     maxOutputTokens: body.max_tokens,
     temperature: body.temperature,
     forcesTool: body.tool_choice?.type === 'any' || body.tool_choice?.type === 'tool',

@@ -1,4 +1,4 @@
-import type { Dialect } from '../dialect.ts';
+import type { Dialect, InputUsage, OutputUsage } from '../dialect.ts';
 import { randomId } from '../respond.ts';
 
 const STOP_REASONS = {
@@ -11,12 +11,29 @@ const STOP_REASONS = {
 
 const event = (type: string, data?: object) => `event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`;
 
-export const encoder: Dialect['encoder'] = ({ model }, { total, read, written }) => {
-  const usage = {
-    input_tokens: total - read - written,
-    cache_read_input_tokens: read,
-    cache_creation_input_tokens: written,
-  };
+const usageOf = ({ total, read, written }: InputUsage, output: OutputUsage) => ({
+  input_tokens: total - read - written,
+  cache_read_input_tokens: read,
+  cache_creation_input_tokens: written,
+  output_tokens: output.total,
+  output_tokens_details: { thinking_tokens: output.reasoning },
+});
+
+export const whole: Dialect['whole'] = ({ model }, input, { reasoning, text, calls, ending, usage }) => ({
+  id: randomId('msg_'),
+  type: 'message',
+  role: 'assistant',
+  model,
+  content: [
+    ...(reasoning ? [{ type: 'thinking', thinking: reasoning.text, signature: reasoning.signature }] : []),
+    ...(text ? [{ type: 'text', text }] : []),
+    ...calls.map(({ id, name }, inputOfCall) => ({ type: 'tool_use', id, name, input: { inputOfCall } })),
+  ],
+  stop_reason: STOP_REASONS[ending],
+  usage: usageOf(input, usage),
+});
+
+export const encoder: Dialect['encoder'] = ({ model }, input) => {
   let index = -1;
   let open: string | undefined;
   const close = () => (open ? [event('content_block_stop', { index })] : []);
@@ -37,7 +54,7 @@ export const encoder: Dialect['encoder'] = ({ model }, { total, read, written })
           model,
           content: [],
           stop_reason: null,
-          usage: { ...usage, output_tokens: 1 },
+          usage: usageOf(input, { total: 1, reasoning: 0 }),
         },
       }),
       event('ping'),
@@ -52,11 +69,11 @@ export const encoder: Dialect['encoder'] = ({ model }, { total, read, written })
       ...begin('tool_use', { id, name, input: {} }),
       ...inputDeltas.map((json) => delta({ type: 'input_json_delta', partial_json: json })),
     ],
-    finish: (ending, outputTokens) => [
+    finish: (ending, output) => [
       ...close(),
       event('message_delta', {
         delta: { stop_reason: STOP_REASONS[ending], stop_sequence: null },
-        usage: { ...usage, output_tokens: outputTokens },
+        usage: usageOf(input, output),
       }),
       event('message_stop'),
     ],

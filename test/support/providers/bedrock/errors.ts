@@ -27,6 +27,17 @@ export const fault: Dialect['fault'] = (name) =>
     'bad-request': invalid(`${FROM_MODEL}extra: Extra inputs are not permitted`),
     context: invalid(`${FROM_MODEL}Input is too long for requested model.`),
     quota: error(429, 'ThrottlingException', 'Too many tokens per day, please wait before trying again.'),
+    'spend-cap': error(
+      400,
+      'ServiceQuotaExceededException',
+      'Your request exceeds the service quota for your account.',
+    ),
+    subscription: error(
+      403,
+      'AccessDeniedException',
+      'Model access is denied: arn:aws:sts::123456789012:assumed-role/worker/worker is not authorized to perform the required AWS Marketplace actions (aws-marketplace:ViewSubscriptions, aws-marketplace:Subscribe) in account 123456789012.',
+    ),
+    'content-filter': invalid(`${FROM_MODEL}Output blocked by content filtering policy`),
   })[name];
 
 const fromModel: Wording = Object.fromEntries(
@@ -43,6 +54,11 @@ const PATTERN = 'satisfy regular expression pattern: [a-zA-Z0-9_-]{1,64}';
 export const wording: Wording = {
   ...fromModel,
   'lone-surrogate': () => `${FROM_MODEL}The request body is not valid JSON: no low surrogate in string`,
+  'output-limit': (_, most) =>
+    `The maximum tokens you requested exceeds the model limit of ${most}. Try again with a maximum tokens value that is lower than ${most}.`,
+  'tools-when-streaming': () => "This model doesn't support tool use in streaming mode.",
+  'no-citations': () => "This model doesn't support citations. Remove the citations field and try again.",
+  'no-cache-points': () => 'You invoked an unsupported model or your request did not allow prompt caching.',
   'tool-name': constraint('toolSpec.name', PATTERN),
   'duplicate-tool': (at, name) => `The tool ${name} is already defined at toolConfig.${at}.`,
   'tool-schema': (at) =>

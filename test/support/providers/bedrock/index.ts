@@ -2,7 +2,7 @@ import type { Dialect } from '../dialect.ts';
 import { IMAGES_AND_PDF } from '../media.ts';
 import { fault, invalid, wording } from './errors.ts';
 import { DOCUMENT_TYPES, parse, ROUTE } from './parse.ts';
-import { encoder } from './stream.ts';
+import { encoder, whole } from './stream.ts';
 
 /** Only the form is checked, so a stack may bring the dummy credentials that its other emulators want. */
 const SIGV4 =
@@ -28,4 +28,5 @@ export const bedrock: Dialect = {
   contentType: 'application/vnd.amazon.eventstream',
   requestIdHeader: 'x-amzn-requestid',
   encoder,
+  whole,
 };

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import { claudeFields, claudeSettings } from '../anthropic/parse.ts';
 import { addFile, type Conversation, emptyConversation, textOf } from '../conversation.ts';
 import type { Part, Tool } from '../types.ts';
 
-export const ROUTE = /^\/model\/([^/]+)\/converse-stream$/;
+export const ROUTE = /^\/model\/([^/]+)\/converse(-stream)?$/;
 
 export const DOCUMENT_TYPES: Record<string, string> = {
   pdf: 'application/pdf',
@@ -24,7 +25,11 @@ const oneOf = <Members extends z.ZodRawShape>(members: Members) =>
     .refine((value) => Object.keys(value).length === 1, 'exactly one member must be set');
 
 const cachePoint = z.object({ type: z.literal('default') });
-const file = z.object({ format: z.string(), source: z.object({ bytes: z.string() }) });
+const file = z.object({
+  format: z.string(),
+  source: z.object({ bytes: z.string() }),
+  citations: z.object({ enabled: z.boolean() }).optional(),
+});
 const content = { text: z.string(), image: file, document: file, video: file };
 
 const block = oneOf({
@@ -49,6 +54,7 @@ const schema = z.object({
   system: z.array(oneOf({ text: z.string(), cachePoint })).default([]),
   messages: z.array(z.object({ role: z.enum(['user', 'assistant']), content: z.array(block) })),
   inferenceConfig: z.object({ maxTokens: z.int().positive(), temperature: z.number() }).partial().optional(),
+  additionalModelRequestFields: claudeFields.default({}),
   toolConfig: z
     .object({
       tools: z.array(oneOf({ toolSpec, cachePoint })).min(1),
@@ -60,6 +66,7 @@ const schema = z.object({
 export function parse(raw: unknown, path: string): Conversation {
   const body = schema.parse(raw);
   const conversation = emptyConversation(decodeURIComponent(ROUTE.exec(path)?.[1] ?? ''));
+  let wantsCitations = false;
 
   function toParts(wire: z.infer<typeof block> & { json?: unknown }, inResult = false): Part[] {
     const { text, json, reasoningContent, toolUse, toolResult, image, document, video } = wire;
@@ -68,7 +75,12 @@ export function parse(raw: unknown, path: string): Conversation {
     ];
     if (image) return toFile(`image/${image.format}`, image);
     if (video) return toFile(`video/${video.format}`, video);
-    if (document) return toFile(DOCUMENT_TYPES[document.format] ?? document.format, document);
+    if (document) {
+      const parts = toFile(DOCUMENT_TYPES[document.format] ?? document.format, document);
+      if (document.citations?.enabled) wantsCitations = true;
+      else for (const part of parts) part.textOnly = true;
+      return parts;
+    }
     if (reasoningContent) return [{ type: 'reasoning', ...reasoningContent.reasoningText }];
     if (toolUse) return [{ type: 'call', id: toolUse.toolUseId, name: toolUse.name, input: toolUse.input }];
     if (!toolResult) return [{ type: 'text', text: text ?? JSON.stringify(json) }];
@@ -101,6 +113,9 @@ export function parse(raw: unknown, path: string): Conversation {
     ),
     system: collect(body.system, ({ text = '' }) => [{ type: 'text' as const, text }]),
     messages: body.messages.map(({ role, content }) => ({ role, parts: collect(content, toParts) })),
+    ...claudeSettings(body.additionalModelRequestFields, body.inferenceConfig?.maxTokens),
+    wantsCitations,
+    stream: path.endsWith('-stream'),
     maxOutputTokens: body.inferenceConfig?.maxTokens,
     temperature: body.inferenceConfig?.temperature,
     forcesTool: Boolean(choice?.any ?? choice?.tool),

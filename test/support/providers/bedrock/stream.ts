@@ -1,5 +1,5 @@
 import { EventStreamCodec } from '@smithy/eventstream-codec';
-import type { Dialect } from '../dialect.ts';
+import type { Dialect, InputUsage, OutputUsage } from '../dialect.ts';
 
 const STOP_REASONS = {
   stop: 'end_turn',
@@ -28,7 +28,31 @@ function frame(kind: 'event' | 'exception', type: string, payload: object): Uint
 /** Bedrock pads every event with a field `p`. */
 const event = (type: string, payload: object) => frame('event', type, { ...payload, p: 'abcdefgh' });
 
-export const encoder: Dialect['encoder'] = (_, { total, read, written }) => {
+/** Bedrock does not say how much of the output was reasoning. */
+const usageOf = ({ total, read, written }: InputUsage, output: OutputUsage) => ({
+  inputTokens: total - read - written,
+  cacheReadInputTokens: read,
+  cacheWriteInputTokens: written,
+  outputTokens: output.total,
+  totalTokens: total + output.total,
+});
+
+export const whole: Dialect['whole'] = (_, input, { reasoning, text, calls, ending, usage }) => ({
+  output: {
+    message: {
+      role: 'assistant',
+      content: [
+        ...(reasoning ? [{ reasoningContent: { reasoningText: reasoning } }] : []),
+        ...(text ? [{ text }] : []),
+        ...calls.map(({ id, name }, inputOfCall) => ({ toolUse: { toolUseId: id, name, input: { inputOfCall } } })),
+      ],
+    },
+  },
+  stopReason: STOP_REASONS[ending],
+  usage: usageOf(input, usage),
+});
+
+export const encoder: Dialect['encoder'] = ({ wantsCitations }, input) => {
   let contentBlockIndex = -1;
   let open: string | undefined;
   const close = () => (open ? [event('contentBlockStop', { contentBlockIndex })] : []);
@@ -48,24 +72,22 @@ export const encoder: Dialect['encoder'] = (_, { total, read, written }) => {
       delta({ reasoningContent: { text } }),
       delta({ reasoningContent: { signature } }),
     ],
-    text: (text) => [...(open === 'text' ? [] : begin('text')), delta({ text })],
+    // With citations, each cited passage is a block of its own.
+    text: (text) =>
+      wantsCitations
+        ? [...begin('text'), delta({ citation: { title: 'document-1' } }), delta({ text })]
+        : [...(open === 'text' ? [] : begin('text')), delta({ text })],
     call: (toolUseId, name, inputDeltas) => [
       ...begin('call'),
       event('contentBlockStart', { contentBlockIndex, start: { toolUse: { toolUseId, name } } }),
       ...inputDeltas.map((input) => delta({ toolUse: { input } })),
     ],
-    finish: (ending, outputTokens) => [
+    finish: (ending, output) => [
       ...close(),
       event('messageStop', { stopReason: STOP_REASONS[ending] }),
       event('metadata', {
         metrics: { latencyMs: 1 },
-        usage: {
-          inputTokens: total - read - written,
-          cacheReadInputTokens: read,
-          cacheWriteInputTokens: written,
-          outputTokens,
-          totalTokens: total + outputTokens,
-        },
+        usage: usageOf(input, output),
       }),
     ],
     error: () => [

@@ -1,14 +1,27 @@
 import type { Dialect, HttpError } from '../dialect.ts';
-import type { Wording } from '../rules.ts';
+import type { Rule, Wording } from '../rules.ts';
 
 const INVALID = 'invalid_request_error';
 
-const error = (status: number, type: string, code: string | null, message: string): HttpError => ({
+const error = (status: number, type: string, code: string | null, message: string, param?: string): HttpError => ({
   status,
-  body: { error: { message, type, param: null, code } },
+  body: { error: { message, type, param: param ?? null, code } },
 });
 
-export const invalid = (message: string) => error(400, INVALID, null, message);
+/** The errors that have a code, name a parameter, or are not a 400. */
+const PARTICULARS: Partial<Record<Rule, { status?: number; code?: string; param?: string }>> = {
+  temperature: { code: 'unsupported_parameter', param: 'temperature' },
+  'max-tokens-name': { code: 'unsupported_parameter', param: 'max_tokens' },
+  'tools-with-reasoning': { param: 'reasoning_effort' },
+  'too-many-tools': { code: 'array_above_max_length', param: 'tools' },
+  'stale-signature': { code: 'invalid_encrypted_content' },
+  'stored-item': { status: 404, param: 'input' },
+};
+
+export const invalid: Dialect['invalid'] = (message, rule) => {
+  const { status = 400, code = null, param } = (rule && PARTICULARS[rule]) ?? {};
+  return error(status, INVALID, code, message, param);
+};
 
 export const serverError = error(
   500,
@@ -42,6 +55,24 @@ export const fault: Dialect['fault'] = (name, { model, tokens, contextWindow }) 
       'insufficient_quota',
       'You exceeded your current quota, please check your plan and billing details.',
     ),
+    'spend-cap': error(
+      400,
+      'billing_limit_user_error',
+      'billing_hard_limit_reached',
+      'Billing hard limit has been reached.',
+    ),
+    subscription: error(
+      403,
+      INVALID,
+      'model_not_found',
+      `Project \`proj_Zx81kQp0TnV4\` does not have access to model \`${model}\``,
+    ),
+    'content-filter': error(
+      400,
+      INVALID,
+      'invalid_prompt',
+      'Invalid prompt: your prompt was flagged as potentially violating our usage policy.',
+    ),
   })[name];
 
 const badName = (at: string) =>
@@ -49,9 +80,31 @@ const badName = (at: string) =>
 const badFile = () =>
   "You uploaded an unsupported file. Please make sure it is a PDF or has one of the following formats: ['png', 'jpeg', 'gif', 'webp'].";
 
+const badOutput = (why: string) => () => `Invalid schema for response_format 'response': ${why}`;
+
 export const wording: Wording = {
   'lone-surrogate': () =>
     'Invalid body: failed to parse JSON value. Please check the value to ensure it is valid JSON.',
+  temperature: () => "Unsupported parameter: 'temperature' is not supported with this model.",
+  effort: (_, effort) => `Unsupported value: 'reasoning_effort' does not support '${effort}' with this model.`,
+  'output-limit': (asked, most) =>
+    `max_tokens is too large: ${asked}. This model supports at most ${most} completion tokens, whereas you provided ${asked}.`,
+  'max-tokens-name': () =>
+    "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.",
+  'tools-with-reasoning': (_, model) =>
+    `Function tools with reasoning_effort are not supported for ${model} in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.`,
+  'tools-when-streaming': () => 'Cannot use tools with stream',
+  'no-constrained-output': () =>
+    "Invalid parameter: 'response_format' of type 'json_schema' is not supported with this model.",
+  'output-root': badOutput('schema must be a JSON Schema of \'type: "object"\'.'),
+  'output-open': badOutput("'additionalProperties' is required to be supplied and to be false."),
+  'output-optional': badOutput(
+    "'required' is required to be supplied and to be an array including every key in properties.",
+  ),
+  'too-many-tools': (_, count) =>
+    `Invalid 'tools': array too long. Expected an array with maximum length 128, but got an array with length ${count} instead.`,
+  'tool-schema-root': (_, name) =>
+    `Invalid schema for function '${name}': schema must have type 'object' and not have 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top level.`,
   'tool-name': badName,
   'tool-schema': (_, name) =>
     `Invalid schema for function '${name}': schema must be a JSON Schema of 'type: "object"'.`,

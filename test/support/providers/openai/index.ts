@@ -2,7 +2,7 @@ import type { Dialect } from '../dialect.ts';
 import { IMAGES_AND_PDF } from '../media.ts';
 import { fault, invalid, wording } from './errors.ts';
 import { parse } from './parse.ts';
-import { encoder } from './stream.ts';
+import { encoder, whole } from './stream.ts';
 
 const KEY = 'test-openai-key';
 
@@ -21,4 +21,5 @@ export const openai: Dialect = {
   contentType: 'text/event-stream',
   requestIdHeader: 'x-request-id',
   encoder,
+  whole,
 };

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { addFile, type Conversation, emptyConversation, textOf } from '../conversation.ts';
+import { traitsOf } from '../models.ts';
 import type { Part } from '../types.ts';
 
 const DATA_URL = /^data:([^;,]+);base64,/;
-const dataUrl = z.string().regex(DATA_URL);
+export const dataUrl = z.string().regex(DATA_URL);
 
 const item = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
@@ -23,7 +24,12 @@ const tool = z.object({
 
 const schema = z.object({
   model: z.string(),
-  stream: z.literal(true),
+  stream: z.boolean().default(false),
+  temperature: z.number().min(0).max(2).optional(),
+  reasoning_effort: z.string().optional(),
+  response_format: z
+    .object({ json_schema: z.object({ name: z.string(), schema: z.unknown(), strict: z.boolean().default(false) }) })
+    .optional(),
   stream_options: z.object({ include_usage: z.boolean().optional() }).nullish(),
   max_tokens: z.int().positive().nullish(),
   max_completion_tokens: z.int().positive().nullish(),
@@ -46,6 +52,11 @@ const schema = z.object({
   ),
 });
 
+export function addDataUrl(conversation: Conversation, url: string, inResult: boolean): Part {
+  const [head = '', mediaType = ''] = DATA_URL.exec(url) ?? [];
+  return addFile(conversation, { mediaType, bytes: Buffer.from(url.slice(head.length), 'base64'), inResult });
+}
+
 export function parse(raw: unknown): Conversation {
   const body = schema.parse(raw);
   const conversation = emptyConversation(body.model);
@@ -53,9 +64,7 @@ export function parse(raw: unknown): Conversation {
 
   function toPart(wire: z.infer<typeof item>, inResult: boolean): Part {
     if (wire.type === 'text') return wire;
-    const url = wire.type === 'file' ? wire.file.file_data : wire.image_url.url;
-    const [head = '', mediaType = ''] = DATA_URL.exec(url) ?? [];
-    return addFile(conversation, { mediaType, bytes: Buffer.from(url.slice(head.length), 'base64'), inResult });
+    return addDataUrl(conversation, wire.type === 'file' ? wire.file.file_data : wire.image_url.url, inResult);
   }
 
   for (const [index, wire] of body.messages.entries()) {
@@ -85,12 +94,18 @@ export function parse(raw: unknown): Conversation {
       inputSchema: parameters,
     })),
     maxOutputTokens: body.max_completion_tokens ?? body.max_tokens ?? undefined,
+    stream: body.stream,
+    temperature: body.temperature,
+    effort: body.reasoning_effort,
+    outputSchema: body.response_format?.json_schema.schema,
+    strictOutput: body.response_format?.json_schema.strict,
+    violations: body.max_tokens && traitsOf(body.model).prefersResponses ? [['max-tokens-name']] : [],
     wantsUsage: body.stream_options?.include_usage === true,
   };
 }
 
 /** To OpenAI, the arguments of an earlier call are any string. */
-function parsedOrRaw(text: string): unknown {
+export function parsedOrRaw(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {

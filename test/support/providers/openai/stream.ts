@@ -1,4 +1,4 @@
-import type { Dialect } from '../dialect.ts';
+import type { Dialect, InputUsage, OutputUsage } from '../dialect.ts';
 import { randomId } from '../respond.ts';
 import { serverError } from './errors.ts';
 
@@ -12,7 +12,34 @@ const FINISH_REASONS = {
 
 const event = (data: object) => `data: ${JSON.stringify(data)}\n\n`;
 
-export const encoder: Dialect['encoder'] = ({ model, wantsUsage }, { total, read }) => {
+const usageOf = ({ total, read }: InputUsage, output: OutputUsage) => ({
+  prompt_tokens: total,
+  completion_tokens: output.total,
+  total_tokens: total + output.total,
+  prompt_tokens_details: { cached_tokens: read },
+  completion_tokens_details: { reasoning_tokens: output.reasoning },
+});
+
+export const whole: Dialect['whole'] = ({ model }, input, { reasoning, text, calls, ending, usage }) => ({
+  id: randomId('chatcmpl-'),
+  object: 'chat.completion',
+  model,
+  choices: [
+    {
+      index: 0,
+      message: {
+        role: 'assistant',
+        content: text || null,
+        reasoning_content: reasoning?.text,
+        tool_calls: calls.map(({ id, name, json }) => ({ id, type: 'function', function: { name, arguments: json } })),
+      },
+      finish_reason: FINISH_REASONS[ending],
+    },
+  ],
+  usage: usageOf(input, usage),
+});
+
+export const encoder: Dialect['encoder'] = ({ model, wantsUsage }, input) => {
   const head = {
     id: randomId('chatcmpl-'),
     object: 'chat.completion.chunk',
@@ -21,12 +48,6 @@ export const encoder: Dialect['encoder'] = ({ model, wantsUsage }, { total, read
   };
   const chunk = (delta: object, reason: string | null = null) =>
     event({ ...head, choices: [{ index: 0, delta, finish_reason: reason }] });
-  const usage = (output: number) => ({
-    prompt_tokens: total,
-    completion_tokens: output,
-    total_tokens: total + output,
-    prompt_tokens_details: { cached_tokens: read },
-  });
   let index = -1;
 
   return {
@@ -37,9 +58,9 @@ export const encoder: Dialect['encoder'] = ({ model, wantsUsage }, { total, read
       chunk({ tool_calls: [{ index: ++index, id, type: 'function', function: { name, arguments: '' } }] }),
       ...inputDeltas.map((json) => chunk({ tool_calls: [{ index, function: { arguments: json } }] })),
     ],
-    finish: (ending, outputTokens) => [
+    finish: (ending, output) => [
       chunk({}, FINISH_REASONS[ending]),
-      ...(wantsUsage ? [event({ ...head, choices: [], usage: usage(outputTokens) })] : []),
+      ...(wantsUsage ? [event({ ...head, choices: [], usage: usageOf(input, output) })] : []),
       'data: [DONE]\n\n',
     ],
     error: () => [event(serverError.body)],
