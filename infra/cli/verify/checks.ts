@@ -49,6 +49,31 @@ async function askTwice(fixture: Fixture, attachment: 'shared' | 'isolated'): Pr
   return [first.session.id === second.session.id, JSON.stringify(messages).includes(WORD)];
 }
 
+/** The `/call` lines are a script to the offline model, and plain enough for a real one. */
+const PARENT_INSTRUCTIONS =
+  'A line that begins with /call names a tool and gives its input. Call that tool once, with that input. ' +
+  'When you have its result, answer with the one word OK.';
+
+/** Has the hosted parent make a call, and then read its result in a second request. */
+async function haveParentCall({ client, thread, parent, signal }: Fixture, tool: string, input: object): Promise<Run> {
+  const prompt = `Use the tool "${tool}".\n/call ${tool} ${JSON.stringify(input)}`;
+  const { id } = await client.runs.start({ thread, agent: parent, prompt }, { signal });
+  const run = completed(await client.runs.wait(thread, id, { signal }));
+  const results: { output: string; isError: boolean }[] = [];
+  for await (const event of client.runs.events(thread, id, { signal })) {
+    if (event.type === 'tool_result' && event.name === tool) results.push(event);
+  }
+  ensure(results.length > 0, `The model did not call ${tool}. It answered: ${run.output}`);
+  ensure(
+    results.some(({ isError }) => !isError),
+    `The call of ${tool} failed: ${results[0]?.output}`,
+  );
+  return run;
+}
+
+const TOOL_USE =
+  'Whether the model can call tools, and whether its server lets it. A reasoning model of OpenAI behind a proxy needs SUBTHREAD_OPENAI_API=responses.';
+
 const WORKER = "The worker function's log, by the run's id, and the queue's trigger on that function.";
 
 export const CHECKS: Check[] = [
@@ -79,7 +104,8 @@ export const CHECKS: Check[] = [
     essential: true,
     async run({ client, parent, child, model, signal }) {
       await client.agents.put(child, { instructions: 'Answer every message with the one word OK.', model }, { signal });
-      await client.agents.put(parent, {}, { signal });
+      const tools = [{ type: 'deliverables' as const }];
+      await client.agents.put(parent, { instructions: PARENT_INSTRUCTIONS, model, tools }, { signal });
       for (const sessionMode of ['shared', 'isolated'] as const) {
         const attachment = { target: child, description: 'Made by "subthread verify".', sessionMode };
         await client.attachments.put(parent, sessionMode, attachment, { signal });
@@ -163,6 +189,26 @@ export const CHECKS: Check[] = [
         found ||= line.type === 'file' && line.file.data === file.data;
       }
       ensure(found, 'The export lacks the file, or has other bytes for it.');
+    },
+  },
+  {
+    name: 'tool',
+    shows: 'a hosted parent calls a tool',
+    look: TOOL_USE,
+    run: (fixture) => haveParentCall(fixture, 'write_deliverable', { name: 'word.txt', content: WORD }),
+  },
+  {
+    name: 'sub-agent',
+    shows: 'a hosted parent calls a sub-agent',
+    look: `${TOOL_USE} Then the worker function's log, and its access to the queue.`,
+    async run(fixture) {
+      const { client, thread, signal } = fixture;
+      const { id } = await haveParentCall(fixture, 'isolated', { prompt: 'Say OK.' });
+      const children = await client.runs.list(thread, { parentRun: id, signal }).all();
+      ensure(
+        children.some(({ status }) => status === 'completed'),
+        'No run of the sub-agent completed.',
+      );
     },
   },
 ];

@@ -9,7 +9,7 @@ import { CHECKS, type Check, CheckFailed, cleanUp, type Fixture } from './checks
 
 export const usage = `Usage: subthread verify --url URL [options]
 
-Checks a running service with two throwaway agents and ten short model calls, then deletes what it made.
+Checks a running service with two throwaway agents and fifteen short model calls, then deletes what it made.
 The key needs the scopes run, configure and admin.
 
   --model <model>   The model to call (default: the service's). offline/echo, which is not an LLM, is free

@@ -105,13 +105,30 @@ test('help needs no service, and does nothing else', async () => {
 
 test('verify passes, and leaves nothing', async () => {
   const { key } = await client.keys.create({ scopes: ['run', 'configure', 'admin'], workspace: 'verified' });
+  model.reply = ({ prompt, results }) => {
+    const [, name, input] = /^\/call (\S+) (.*)/m.exec(prompt) ?? [];
+    return name && results.length === 0 ? { calls: [{ name, input }] } : 'OK';
+  };
   const { code, stdout } = await cli(['verify', '--key', key]);
 
-  expect([code, stdout.match(/^ok /gm)?.length], stdout).toEqual([0, 10]);
-  expect(model.requests).toHaveLength(10);
+  expect([code, stdout.match(/^ok /gm)?.length], stdout).toEqual([0, 12]);
+  expect(model.requests).toHaveLength(15);
   for (const path of ['/v1/agents', '/v1/threads']) {
     expect((await stack.call('GET', path, undefined, { key })).body.items).toEqual([]);
   }
+});
+
+test('verify fails on a model that refuses tools, or passes over them', async () => {
+  model.reply = ({ tools, prompt }) =>
+    tools.length > 0 && prompt.includes('write_deliverable')
+      ? { fault: 'worded', status: 400, message: 'No tools here.' }
+      : 'OK';
+  const { code, stdout } = await cli(['verify', '--json']);
+  expect(code).toBe(2);
+  expect(JSON.parse(stdout).checks.filter(({ status }) => status !== 'ok')).toMatchObject([
+    { name: 'tool', detail: expect.stringContaining('No tools here.') },
+    { name: 'sub-agent', detail: expect.stringContaining('did not call isolated') },
+  ]);
 });
 
 test('verify says what failed and where to look, and still cleans up', async () => {
