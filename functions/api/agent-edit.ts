@@ -2,9 +2,9 @@ import { type AgentInput, isRepeated, type ToolInput, toolName } from '../../sha
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { Problem } from '../../shared/contract/problem.ts';
 import { byteLength } from '../../shared/contract/text.ts';
-import { whyUnavailable } from '../../shared/providers.ts';
-import { type HeaderOwner, sealTarget } from '../../shared/sealing.ts';
-import type { Services } from '../../shared/services.ts';
+import { whyUnavailable } from '../../shared/runtime/providers.ts';
+import { type HeaderOwner, sealTarget } from '../../shared/runtime/sealing.ts';
+import type { Services } from '../../shared/runtime/services.ts';
 import type { AgentBody, HttpTool, McpTool, StoredAgent, StoredTool, Target } from '../../shared/store/records.ts';
 
 type RemoteInput = Exclude<ToolInput, { type: 'deliverables' }>;

@@ -1,5 +1,5 @@
 import type { Agent, Tool } from '../../shared/contract/agents.ts';
-import { CONTEXT_TOKENS, withDefaultLimits } from '../../shared/contract/limits.ts';
+import { limitsOf } from '../../shared/contract/limits.ts';
 import { Problem } from '../../shared/contract/problem.ts';
 import type { Answer, Call, Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
@@ -29,8 +29,7 @@ function viewAgent(agent: StoredAgent): Agent {
     instructions: agent.instructions,
     model: agent.model ?? null,
     tools: agent.tools.map(viewTool),
-    limits: withDefaultLimits(agent.limits),
-    contextTokens: agent.contextTokens ?? CONTEXT_TOKENS.default,
+    ...limitsOf(agent),
     endpoint: agent.endpoint ? viewTarget(agent.endpoint) : null,
     ...stamps(agent),
   };

@@ -1,5 +1,5 @@
 import { createHttpHandler, type HttpHandlers } from '../../shared/http/stack.ts';
-import type { Services } from '../../shared/services.ts';
+import type { Services } from '../../shared/runtime/services.ts';
 import { agents } from './agents.ts';
 import { attachments } from './attachments.ts';
 import { keys } from './keys.ts';

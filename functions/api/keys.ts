@@ -3,9 +3,9 @@ import { Problem } from '../../shared/contract/problem.ts';
 import { hashKey, mintKey, workspaceOfKey } from '../../shared/http/auth.ts';
 import type { Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
-import { timestamp } from '../../shared/session/timeline.ts';
 import type { StoredKey } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
+import { timestamp } from '../../shared/views/timeline.ts';
 
 function viewKey({ id, name, scopes, createdAt }: StoredKey): Key {
   return { id, workspace: workspaceOfKey(id), name: name ?? null, scopes, createdAt: timestamp(createdAt) };

@@ -3,12 +3,12 @@ import type { Answer, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
 import { submitterOf } from '../../shared/http/submitter.ts';
 import { cancel } from '../../shared/runs/cancel.ts';
-import { findRun, insideThread } from '../../shared/runs/find.ts';
+import { findRun, findThreadStore } from '../../shared/runs/find.ts';
 import { delegate, resetSession, type Submitted, sendMessage } from '../../shared/runs/submit.ts';
-import { threadUrl, viewRun } from '../../shared/runs/view.ts';
 import { waitForEnd } from '../../shared/runs/wait.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
+import { threadUrl, viewRun } from '../../shared/views/run.ts';
 import { bufferedRun } from './buffered-run.ts';
 
 type Waiting = KeyedCall & { query: { wait: number } };
@@ -40,7 +40,7 @@ export const runs: Handlers<'delegate' | 'sendMessage' | 'resetSession' | 'listR
   },
 
   async listRuns({ baseUrl, workspace, params, query }) {
-    const store = await insideThread(workspace, params.thread);
+    const store = await findThreadStore(workspace, params.thread);
     const filters = (['parentRun', 'attachment', 'status'] as const).filter((field) => query[field] !== undefined);
     const json = await page(query, {
       name: 'runs',
@@ -52,12 +52,12 @@ export const runs: Handlers<'delegate' | 'sendMessage' | 'resetSession' | 'listR
   },
 
   async getRun(call) {
-    const store = await insideThread(call.workspace, call.params.thread);
+    const store = await findThreadStore(call.workspace, call.params.thread);
     return { json: await afterWait(call, store, await findRun(store, call.params.run)) };
   },
 
   async cancelRun(call) {
-    const store = await insideThread(call.workspace, call.params.thread);
+    const store = await findThreadStore(call.workspace, call.params.thread);
     return { json: await afterWait(call, store, await cancel(store, await findRun(store, call.params.run))) };
   },
 };

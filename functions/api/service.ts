@@ -1,6 +1,6 @@
 import { DEFAULT_WORKSPACE } from '../../shared/contract/access.ts';
 import type { Handlers } from '../../shared/http/call.ts';
-import { describeProviders } from '../../shared/providers.ts';
+import { describeProviders } from '../../shared/runtime/providers.ts';
 
 export const service: Handlers<'health' | 'getMe' | 'getProviders'> = {
   async health({ services }) {

@@ -1,12 +1,12 @@
 import type { Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
-import { viewSession } from '../../shared/http/views.ts';
-import { findSession, insideThread } from '../../shared/runs/find.ts';
-import { sessionLink } from '../../shared/runs/view.ts';
+import { findSession, findThreadStore } from '../../shared/runs/find.ts';
 import type { DeliverableRef } from '../../shared/session/entries.ts';
 import { type SessionState, turnCount } from '../../shared/session/state.ts';
-import { deliverableLink } from '../../shared/session/timeline.ts';
 import type { ListFrom, Listing } from '../../shared/store/listing.ts';
+import { sessionLink } from '../../shared/views/run.ts';
+import { viewSession } from '../../shared/views/thread.ts';
+import { deliverableLink } from '../../shared/views/timeline.ts';
 
 /** By name. A position is the name in hexadecimal, which sorts the same and is plain ASCII. */
 async function* deliverablesOf(state: SessionState, { after, order }: ListFrom): Listing<DeliverableRef> {
@@ -19,14 +19,14 @@ async function* deliverablesOf(state: SessionState, { after, order }: ListFrom):
 
 export const sessions: Handlers<'listSessions' | 'getSession' | 'listDeliverables'> = {
   async listSessions({ workspace, params, query }) {
-    const store = await insideThread(workspace, params.thread);
+    const store = await findThreadStore(workspace, params.thread);
     return {
       json: await page(query, { name: 'sessions', list: (from) => store.sessions.list(from), view: viewSession }),
     };
   },
 
   async getSession({ workspace, params }) {
-    const store = await insideThread(workspace, params.thread);
+    const store = await findThreadStore(workspace, params.thread);
     const session = await findSession(store, params.session);
     const state = await store.log(session.id).load();
     const { summarized: turnsSummarized, resets, open } = state;
@@ -36,7 +36,7 @@ export const sessions: Handlers<'listSessions' | 'getSession' | 'listDeliverable
   },
 
   async listDeliverables({ baseUrl, workspace, params, query }) {
-    const store = await insideThread(workspace, params.thread);
+    const store = await findThreadStore(workspace, params.thread);
     const link = sessionLink(baseUrl, store, await findSession(store, params.session));
     const state = await store.log(link.id).load();
     const json = await page(query, {

@@ -1,8 +1,8 @@
 import { Problem } from '../../shared/contract/problem.ts';
 import type { Call, Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
-import { viewThread } from '../../shared/http/views.ts';
 import { findThread } from '../../shared/runs/find.ts';
+import { viewThread } from '../../shared/views/thread.ts';
 
 /** A shorter retention erases a thread as surely as deleting it, so it takes the same scope. */
 async function checkRetention({ services, caller, workspace, params, body }: Call<'putThread'>): Promise<void> {

@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Problem } from '../../shared/contract/problem.ts';
 import type { Answer, OpenCall } from '../../shared/http/call.ts';
-import { timestamp } from '../../shared/session/timeline.ts';
+import { backOff } from '../../shared/runtime/back-off.ts';
 import type { Stamped } from '../../shared/store/documents.ts';
+import { timestamp } from '../../shared/views/timeline.ts';
 
 const ATTEMPTS = 12;
 
@@ -45,7 +45,7 @@ export async function untilWritten<Result>(attempt: () => Promise<Result | undef
   for (let round = 1; round <= ATTEMPTS; round++) {
     const result = await attempt();
     if (result !== undefined) return result;
-    await sleep(Math.random() * 20 * round);
+    await backOff(round, { firstMs: 10, mostDoublings: 4 });
   }
   throw new Problem('write_conflict', 'Other requests keep changing it at the same time; try again.');
 }

@@ -2,8 +2,8 @@ import { DEFAULT_WORKSPACE, type Workspace } from '../../shared/contract/access.
 import { Problem } from '../../shared/contract/problem.ts';
 import type { Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
-import { timestamp } from '../../shared/session/timeline.ts';
 import type { StoredWorkspace, Workspaces } from '../../shared/store/workspaces.ts';
+import { timestamp } from '../../shared/views/timeline.ts';
 
 function viewWorkspace({ id, createdAt, goneAt }: StoredWorkspace): Workspace {
   return { id, status: goneAt === undefined ? 'active' : 'deleting', createdAt: timestamp(createdAt) };

@@ -1,5 +1,5 @@
-import type { Measure } from '../../shared/metrics.ts';
-import type { Services } from '../../shared/services.ts';
+import type { Measure } from '../../shared/runtime/metrics.ts';
+import type { Services } from '../../shared/runtime/services.ts';
 import type { Tombstone } from '../../shared/store/threads.ts';
 import type { StoredWorkspace } from '../../shared/store/workspaces.ts';
 
@@ -25,7 +25,7 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   const { deployment, now, log } = pass.services;
   const workspace = deployment.workspace(tombstone.workspace);
   const last = now() >= quietAt(pass, tombstone.goneAt);
-  if (!(await finish(pass, workspace.inside(tombstone).erase({ last })))) return;
+  if (!(await finish(pass, workspace.thread(tombstone).erase({ last })))) return;
   if (!last) return workspace.threads.postpone(tombstone, quietAt(pass, tombstone.goneAt));
 
   await workspace.threads.forget(tombstone);

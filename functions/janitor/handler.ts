@@ -1,6 +1,6 @@
 import type { Context } from 'aws-lambda';
-import { createMeasure } from '../../shared/metrics.ts';
-import type { Services } from '../../shared/services.ts';
+import { createMeasure } from '../../shared/runtime/metrics.ts';
+import type { Services } from '../../shared/runtime/services.ts';
 import type { Due } from '../../shared/store/deployment.ts';
 import { expiryOf, lifeMs } from '../../shared/store/threads.ts';
 import { eraseThread, eraseWorkspace, type Pass } from './erase.ts';

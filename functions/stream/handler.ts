@@ -1,14 +1,14 @@
 import { executionModeStreamifyResponse } from '@middy/core/StreamifyResponse';
 import { createHttpHandler, type HttpHandlers } from '../../shared/http/stack.ts';
-import type { Services } from '../../shared/services.ts';
-import { chat } from './chat.ts';
-import { context } from './context.ts';
-import { downloads } from './downloads.ts';
-import { events } from './events.ts';
-import { exporting } from './export.ts';
-import { mcp } from './mcp.ts';
-import { openApi } from './openapi.ts';
-import { timeline } from './timeline.ts';
+import type { Services } from '../../shared/runtime/services.ts';
+import { mcp } from './mcp/routes.ts';
+import { chat } from './openai/routes.ts';
+import { context } from './reads/context.ts';
+import { downloads } from './reads/downloads.ts';
+import { events } from './reads/events.ts';
+import { exporting } from './reads/export.ts';
+import { openApi } from './reads/openapi.ts';
+import { timeline } from './reads/timeline.ts';
 
 /** Needs the global `awslambda`. */
 export function createStreamHandler(services: Services): HttpHandlers['stream'] {

@@ -1,9 +1,9 @@
 import { aws_logs as logs, RemovalPolicy, Token } from 'aws-cdk-lib';
 import * as z from 'zod';
-import { ModelName } from '../../shared/contract/agents.ts';
+import { ModelName, OFFLINE_MODEL } from '../../shared/contract/agents.ts';
 import { RetentionDays } from '../../shared/contract/threads.ts';
-import { isAllowed, OFFLINE_MODEL, splitModel } from '../../shared/providers.ts';
-import { LOG_LEVELS } from '../../shared/settings.ts';
+import { isAllowed, splitModel } from '../../shared/runtime/providers.ts';
+import { LOG_LEVELS } from '../../shared/runtime/settings.ts';
 import type { SubthreadDomain, SubthreadProps } from './props.ts';
 
 /** A prop that is wrong. The message is one line: the prop, the cause and the remedy. */

@@ -1,6 +1,6 @@
 import { aws_cloudwatch as cloudwatch } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import type { MetricName } from '../../shared/metrics.ts';
+import type { MetricName } from '../../shared/runtime/metrics.ts';
 import type { Watched } from './alarms.ts';
 import { RUN_ENDINGS, serviceMetric } from './metrics.ts';
 

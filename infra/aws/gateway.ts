@@ -10,7 +10,8 @@ import {
 } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
-import { ROUTES, type Route } from '../../shared/contract/routes.ts';
+import type { Route } from '../../shared/contract/route.ts';
+import { ROUTES } from '../../shared/contract/routes.ts';
 import { PREFLIGHT } from '../../shared/http/cors.ts';
 import type { BundleName } from './bundles.ts';
 import type { Config } from './config.ts';

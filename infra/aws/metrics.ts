@@ -1,5 +1,5 @@
 import { aws_cloudwatch as cloudwatch, Duration } from 'aws-cdk-lib';
-import type { MetricName } from '../../shared/metrics.ts';
+import type { MetricName } from '../../shared/runtime/metrics.ts';
 
 export const PERIOD = Duration.minutes(5);
 

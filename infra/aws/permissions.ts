@@ -1,5 +1,5 @@
 import { aws_iam as iam, Stack, type aws_secretsmanager as secretsmanager, Validations } from 'aws-cdk-lib';
-import { splitModel } from '../../shared/providers.ts';
+import { splitModel } from '../../shared/runtime/providers.ts';
 import type { IndexName } from '../../shared/store/schema.ts';
 import type { BundleName, FunctionName } from './bundles.ts';
 import type { Config } from './config.ts';

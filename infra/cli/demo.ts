@@ -2,7 +2,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { SubthreadClient } from '../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../shared/providers.ts';
+import { OFFLINE_MODEL } from '../../shared/contract/agents.ts';
 import { keepExamples } from '../local/examples/install.ts';
 import { EXAMPLE_ROUTES } from '../local/examples/routes.ts';
 import { promptOf, SCENES } from '../local/examples/scenes.ts';

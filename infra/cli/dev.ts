@@ -1,5 +1,5 @@
 import { SubthreadClient } from '../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../shared/providers.ts';
+import { OFFLINE_MODEL } from '../../shared/contract/agents.ts';
 import { curlLine, greeting } from '../local/examples/greeting.ts';
 import { keepExamples } from '../local/examples/install.ts';
 import { EXAMPLE_ROUTES } from '../local/examples/routes.ts';

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import manifest from '../../package.json' with { type: 'json' };
 import { SubthreadError } from '../../shared/client/error.ts';
-import { SettingsError } from '../../shared/settings.ts';
+import { SettingsError } from '../../shared/runtime/settings.ts';
 import { StartError } from '../local/start-error.ts';
 import { EXIT, Interrupted, isUnavailable } from './exit.ts';
 import { printable } from './text.ts';

@@ -1,6 +1,6 @@
-import { type Clients, createClients } from '../../shared/clients.ts';
-import { once } from '../../shared/once.ts';
-import type { Settings } from '../../shared/settings.ts';
+import { type Clients, createClients } from '../../shared/runtime/clients.ts';
+import { once } from '../../shared/runtime/once.ts';
+import type { Settings } from '../../shared/runtime/settings.ts';
 
 /** Handed to the clients and never put in the environment, where they would make Bedrock look set up. */
 const CREDENTIALS = { accessKeyId: 'local', secretAccessKey: 'local' };

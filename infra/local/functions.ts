@@ -5,7 +5,7 @@ import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
 import { createJanitorHandler } from '../../functions/janitor/handler.ts';
 import { createStreamHandler } from '../../functions/stream/handler.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import type { Services } from '../../shared/services.ts';
+import type { Services } from '../../shared/runtime/services.ts';
 import { bundleFolder, type FunctionName } from '../aws/bundles.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
 import type { GatewayRoute, Integration } from './gateway.ts';

@@ -1,5 +1,5 @@
-import { whyUnavailable } from '../../shared/providers.ts';
-import { type Environment, readSettings, type Settings, SettingsError } from '../../shared/settings.ts';
+import { whyUnavailable } from '../../shared/runtime/providers.ts';
+import { type Environment, readSettings, type Settings, SettingsError } from '../../shared/runtime/settings.ts';
 
 /** How the embedded stack differs from AWS, unless the environment says otherwise. */
 const DEFAULTS = {

@@ -13,8 +13,8 @@ import {
   SetQueueAttributesCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
-import type { Clients } from '../../shared/clients.ts';
-import type { Settings } from '../../shared/settings.ts';
+import type { Clients } from '../../shared/runtime/clients.ts';
+import type { Settings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
 import { StartError } from './start-error.ts';
 

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { Logger } from '@aws-lambda-powertools/logger';
 import { createWorkerHandler } from '../../functions/worker/handler.ts';
-import type { Clients } from '../../shared/clients.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import { once } from '../../shared/once.ts';
-import { createServices, type ServiceOverrides, type Services } from '../../shared/services.ts';
-import type { Environment, Settings } from '../../shared/settings.ts';
+import type { Clients } from '../../shared/runtime/clients.ts';
+import { once } from '../../shared/runtime/once.ts';
+import { createServices, type ServiceOverrides, type Services } from '../../shared/runtime/services.ts';
+import type { Environment, Settings } from '../../shared/runtime/settings.ts';
 import type { FunctionName } from '../aws/bundles.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
 import { openDataFolder } from './data-folder.ts';

@@ -8,6 +8,9 @@ export const READ_MORE_TOOL = 'read_more';
 /** Names that no HTTP tool and no attachment may take. */
 export const BUILT_IN_TOOLS: readonly string[] = [...DELIVERABLE_TOOLS, READ_MORE_TOOL];
 
+/** The model that needs no provider. It is not an LLM. */
+export const OFFLINE_MODEL = 'offline/echo';
+
 export const ModelName = z
   .string()
   .regex(/^[a-z]+\/[A-Za-z0-9][\w.:@/+-]{0,199}$/, 'use "provider/model", such as "offline/echo"');

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { ChatCompletion, ChatInput, ChatModel, ChatModels } from './chat.ts';
 import { JsonObject, ThreadId } from './common.ts';
-import type { Route } from './routes.ts';
+import type { Route } from './route.ts';
 
 const openAi = { via: 'stream', dialect: 'openai', statuses: [200] } as const;
 const models = { ...openAi, method: 'GET', access: ['read', 'run', 'configure'] } as const;

@@ -40,7 +40,15 @@ export const AGENT_LIMITS = {
 export type LimitName = keyof typeof AGENT_LIMITS;
 export type AgentLimits = Record<LimitName, number>;
 
-export function withDefaultLimits(limits: Partial<AgentLimits> = {}): AgentLimits {
+function withDefaultLimits(limits: Partial<AgentLimits> = {}): AgentLimits {
   const names = Object.keys(AGENT_LIMITS) as LimitName[];
   return Object.fromEntries(names.map((name) => [name, limits[name] ?? AGENT_LIMITS[name].default])) as AgentLimits;
+}
+
+/** An agent's limits and context size, with the default wherever it sets none. */
+export function limitsOf(agent: { limits?: Partial<AgentLimits>; contextTokens?: number } = {}): {
+  limits: AgentLimits;
+  contextTokens: number;
+} {
+  return { limits: withDefaultLimits(agent.limits), contextTokens: agent.contextTokens ?? CONTEXT_TOKENS.default };
 }

@@ -8,7 +8,8 @@ import {
 } from 'zod-openapi';
 import manifest from '../../package.json' with { type: 'json' };
 import { Agent, Attachment } from './agents.ts';
-import { HEADERS, PATH_PARAMETERS, parametersOf, ROUTES, type Route } from './routes.ts';
+import { HEADERS, type Route } from './route.ts';
+import { PATH_PARAMETERS, parametersOf, ROUTES } from './routes.ts';
 import { Delta, ExportLine } from './streamed.ts';
 
 const ProblemSchema = z

@@ -2,8 +2,8 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { DEFAULT_WORKSPACE, type Me, SCOPES } from '../contract/access.ts';
 import { Problem } from '../contract/problem.ts';
-import type { Route } from '../contract/routes.ts';
-import type { Services } from '../services.ts';
+import type { Route } from '../contract/route.ts';
+import type { Services } from '../runtime/services.ts';
 
 /** A revoked key works this much longer at most. */
 const CACHE_MS = 2_000;

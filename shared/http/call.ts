@@ -2,8 +2,9 @@ import type { Readable } from 'node:stream';
 import type * as z from 'zod';
 import type { Me } from '../contract/access.ts';
 import type { Problem } from '../contract/problem.ts';
-import type { Route, RouteId, Routes } from '../contract/routes.ts';
-import type { Services } from '../services.ts';
+import type { Route } from '../contract/route.ts';
+import type { RouteId, Routes } from '../contract/routes.ts';
+import type { Services } from '../runtime/services.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 
 type ParameterNames<Path> = Path extends `${string}{${infer Name}}${infer Rest}` ? Name | ParameterNames<Rest> : never;

@@ -1,7 +1,7 @@
 import { Problem, type ProblemCode } from '../contract/problem.ts';
-import type { Route } from '../contract/routes.ts';
+import type { Route } from '../contract/route.ts';
 import { clip } from '../contract/text.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 
 const OPENAI_TYPES: Record<number, string> = {
   401: 'authentication_error',

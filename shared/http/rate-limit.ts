@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { Problem } from '../contract/problem.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 
 const MINUTE_MS = 60_000;

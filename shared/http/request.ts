@@ -1,7 +1,8 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import { LIMITS } from '../contract/limits.ts';
 import { Problem } from '../contract/problem.ts';
-import { PATH_PARAMETERS, parametersOf, type Route } from '../contract/routes.ts';
+import type { Route } from '../contract/route.ts';
+import { PATH_PARAMETERS, parametersOf } from '../contract/routes.ts';
 import { isDeeperThan, validate } from '../contract/validate.ts';
 
 function decode(name: string, encoded: string): string {

@@ -1,4 +1,4 @@
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { idsOf } from './ids.ts';

@@ -1,16 +1,20 @@
 import { isFinal } from '../contract/runs.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
-import { wakeParent } from './settle.ts';
+import { finalize, wakeParent } from './finalize.ts';
 
 /**
- * A queued run is cancelled at once. One under way is only marked: its worker gives each open call a result and
- * ends it in the log, and settling makes it final. Safe to repeat, and a repeat sends the wake that a crash lost.
+ * A queued run is cancelled at once. One under way is only marked: its worker gives each open call a result, ends it
+ * in the log and finalizes it. Cancelling is safe to repeat, and a repeat sends the wake that a crash may have lost.
  */
 export async function cancel(store: ThreadStore, read: StoredRun): Promise<StoredRun> {
   const { runs } = store;
   let run = read;
-  if (run.status === 'queued') run = (await runs.cancelQueued(run.id)) ?? (await runs.get(run.id)) ?? run;
+  if (run.status === 'queued') {
+    const cancelled = await finalize(store, run.id, { kind: 'unclaimed' });
+    if (cancelled) return cancelled;
+    run = (await runs.get(run.id)) ?? run;
+  }
   if (!isFinal(run.status)) run = (await runs.markStop(run.id, 'cancelled')) ?? (await runs.get(run.id)) ?? run;
 
   if (!isFinal(run.status)) await store.wake(run);

@@ -49,8 +49,8 @@ export async function findThread(workspace: WorkspaceStore, id: string): Promise
   return thread;
 }
 
-export async function insideThread(workspace: WorkspaceStore, id: string): Promise<ThreadStore> {
-  return workspace.inside(await findThread(workspace, id));
+export async function findThreadStore(workspace: WorkspaceStore, id: string): Promise<ThreadStore> {
+  return workspace.thread(await findThread(workspace, id));
 }
 
 export async function findRun(store: ThreadStore, id: string): Promise<StoredRun> {
@@ -91,7 +91,7 @@ export async function findSession(store: ThreadStore, id: string, field = 'sessi
 }
 
 export async function findDeliverable(
-  session: { log: SessionLog; state: SessionState },
+  session: { log: Pick<SessionLog, 'entry'>; state: SessionState },
   { name, version }: { name: string; version?: number },
   field = 'name',
 ): Promise<DeliverableRef> {

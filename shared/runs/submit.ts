@@ -1,6 +1,6 @@
 import { Problem } from '../contract/problem.ts';
 import type { DelegationInput, FileInput, MessageInput } from '../contract/runs.ts';
-import type { Services } from '../services.ts';
+import type { Services } from '../runtime/services.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
 import { digest, runId, sessionId } from '../session/key.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
@@ -82,7 +82,7 @@ async function submit(
   // `stream` only says whether someone watches, which may differ between two tries of one request.
   const fingerprint = idempotencyKey === undefined ? undefined : fingerprintOf({ ...asked, stream: undefined });
   const read = await workspace.threads.get(threadId);
-  const before = read && workspace.inside(read);
+  const before = read && workspace.thread(read);
   // A repeat is answered first: its attachment may be gone by now.
   const earlier = idempotencyKey !== undefined && (await before?.runs.get(runId(before.ref.inner, idempotencyKey)));
   if (before && earlier) {
@@ -99,7 +99,7 @@ async function submit(
   if (read && thread.inner !== read.inner && (!destination.agent || found.some((file) => 'blob' in file)))
     throw noSuchThread(threadId);
 
-  const store = workspace.inside(thread);
+  const store = workspace.thread(thread);
   const files = await Promise.all(
     found.map((file) =>
       'data' in file

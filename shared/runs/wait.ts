@@ -23,8 +23,8 @@ export async function waitForEnd(store: ThreadStore, read: StoredRun, seconds: n
     last = left <= rest;
     await sleep(Math.min(rest, left));
     const asked = performance.now();
-    // The last poll must not show the run going backwards, and a glimpse may miss an item that is new.
-    const fresh = (!last && (await store.runs.glimpse(run.id))) || (await store.runs.get(run.id));
+    // The last poll must not show the run going backwards, and a cheap read may miss an item that is new.
+    const fresh = (!last && (await store.runs.get(run.id, { consistent: false }))) || (await store.runs.get(run.id));
     if (!fresh) throw noSuchThread(store.ref.id);
     run = fresh;
     readMs = performance.now() - asked;

@@ -10,6 +10,11 @@ export function isMedia(mediaType: string): boolean {
   return /^(image\/(png|jpeg|gif|webp)|application\/pdf)\s*(;|$)/i.test(mediaType);
 }
 
+/** A file without the name of its stored bytes. */
+export function fileInfo({ name, mediaType, size }: FileRef): Omit<FileRef, 'blob'> {
+  return { name, mediaType, size };
+}
+
 export function describeFile(file: FileRef & { version?: number }): string {
   const version = file.version ? `version ${file.version}, ` : '';
   return `${JSON.stringify(file.name)} (${version}${file.mediaType}, ${file.size} bytes)`;

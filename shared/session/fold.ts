@@ -29,7 +29,7 @@ function withOpen(state: SessionState, change: Partial<OpenRun>): SessionState {
   return { ...state, open: { ...openRun(state), ...change } };
 }
 
-function start(state: SessionState, entry: Entry<Started>): SessionState {
+function applyStarted(state: SessionState, entry: Entry<Started>): SessionState {
   const { run, seq, prompt, files = [], seed = [] } = entry;
   const seeded = seed.map(
     (turn): Turn => ({
@@ -78,7 +78,7 @@ function tokenScale(state: SessionState, { usage, estimate }: Step): number {
   return Math.min(MOST_TOKEN_SCALE, Math.max(1, scale));
 }
 
-function takeStep(before: SessionState, step: Step, seq: number): SessionState {
+function applyStep(before: SessionState, step: Step, seq: number): SessionState {
   const state = withoutMedia(before, step.mediaRefused);
   const open = openRun(state);
   const text = textOf(step.parts);
@@ -108,7 +108,7 @@ function deliver(state: SessionState, files: DeliverableRef[], seq: number): Ses
   );
 }
 
-function addResult(state: SessionState, entry: Entry<Result>): SessionState {
+function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
   const { turn, childUsage } = openRun(state);
   const { seq, call, text, shown, isError = false } = entry;
   // A plain slice would keep the whole text alive in a warm worker.
@@ -144,7 +144,7 @@ function shrink(state: SessionState, entry: Entry<Compacted>): SessionState {
   }
 }
 
-function compact(before: SessionState, entry: Entry<Compacted>): SessionState {
+function applyCompacted(before: SessionState, entry: Entry<Compacted>): SessionState {
   const state = shrink(before, entry);
   const { recall, stepCount, usage } = openRun(state);
   return withOpen(
@@ -154,14 +154,14 @@ function compact(before: SessionState, entry: Entry<Compacted>): SessionState {
   );
 }
 
-function end(before: SessionState, entry: Entry<Ended>): SessionState {
+function applyEnded(before: SessionState, entry: Entry<Ended>): SessionState {
   const { run, seq, status, step } = entry;
   const last = { run, seq, status };
   if (entry.reset) {
     const { parked, deliverables, resets } = before;
     return { ...EMPTY_SESSION, parked, deliverables, last, resets: resets + 1, resetSeq: seq, checkpoint: seq };
   }
-  const { open, ...state } = step ? deliver(takeStep(before, step, seq), entry.produced ?? [], seq) : before;
+  const { open, ...state } = step ? deliver(applyStep(before, step, seq), entry.produced ?? [], seq) : before;
   // A run that never reached a step leaves nothing: a refused prompt must not be sent again with every later one.
   if (!open?.stepCount) return { ...state, last };
   const turn = status === 'completed' ? open.turn : { ...open.turn, cutOff: entry.stopReason };
@@ -171,15 +171,15 @@ function end(before: SessionState, entry: Entry<Ended>): SessionState {
 function apply(state: SessionState, entry: Entry): SessionState {
   switch (entry.type) {
     case 'started':
-      return start(state, entry);
+      return applyStarted(state, entry);
     case 'step':
-      return takeStep(state, entry.step, entry.seq);
+      return applyStep(state, entry.step, entry.seq);
     case 'result':
-      return addResult(state, entry);
+      return applyResult(state, entry);
     case 'compacted':
-      return compact(state, entry);
+      return applyCompacted(state, entry);
     case 'ended':
-      return end(state, entry);
+      return applyEnded(state, entry);
     case 'parked':
       return { ...state, parked: [...state.parked, entry.run] };
     case 'dropped':

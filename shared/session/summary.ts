@@ -1,6 +1,6 @@
 import { head } from '../contract/text.ts';
-import { summaryTokens } from './budget.ts';
 import { type Message, type Part, turnMessages } from './context.ts';
+import { summaryTokens } from './context-window.ts';
 import type { SessionState, Turn } from './state.ts';
 import { BYTES_PER_TOKEN, textTokens } from './tokens.ts';
 

@@ -16,10 +16,3 @@ export interface Backend {
   /** A sort key for the list index: by time, and within one process in the order of the calls. */
   nextPosition(id: string): string;
 }
-
-/** One life of a thread. `inner` is random, so a thread that is deleted and used again is another. */
-export interface ThreadRef {
-  workspace: string;
-  id: string;
-  inner: string;
-}

@@ -1,9 +1,9 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import type { FileWithData } from '../contract/streamed.ts';
 import type { FileRef } from '../session/entries.ts';
-import type { ThreadRef } from './backend.ts';
 import type { Bucket } from './bucket.ts';
 import { partitions } from './partitions.ts';
+import type { ThreadRef } from './thread-ref.ts';
 
 /** A value in an item: JSON text, that text compressed, or the hash of an object that holds it compressed. */
 export interface Packed {

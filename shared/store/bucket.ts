@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Clients } from '../clients.ts';
+import type { Clients } from '../runtime/clients.ts';
 
 const sdk = () => import('@aws-sdk/client-s3');
 

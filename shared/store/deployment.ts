@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
-import type { Clients } from '../clients.ts';
+import type { Clients } from '../runtime/clients.ts';
+import type { Settings } from '../runtime/settings.ts';
 import type { SessionState } from '../session/state.ts';
-import type { Settings } from '../settings.ts';
 import type { Backend } from './backend.ts';
 import { Bucket } from './bucket.ts';
 import { DUE_SHARDS, partitions, type Schedule } from './partitions.ts';
@@ -69,7 +69,7 @@ export class Deployment {
       return { kind: 'workspace', workspace: readWorkspace(item as WorkspaceItem) };
     if (item.sk.startsWith(RUN_PREFIX)) {
       const [, workspace = '', inner = ''] = item.pk.split('#');
-      const store = this.workspace(workspace).inside({ id: (item as RunItem).thread, inner });
+      const store = this.workspace(workspace).thread({ id: (item as RunItem).thread, inner });
       return { kind: 'run', store, run: store.runs.read(item as RunItem) };
     }
     const thread = readThread(item as ThreadItem);

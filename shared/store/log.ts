@@ -96,7 +96,7 @@ export class SessionLog {
       }
     }
     if (!warm || state.checkpoint !== warm.checkpoint) state = await this.stateBefore(undefined);
-    this.remember(state);
+    this.cache(state);
     return state;
   }
 
@@ -107,13 +107,13 @@ export class SessionLog {
   }
 
   /** Keeps a state that is the fold of this log for the next `load` in this process. */
-  remember(state: SessionState): void {
+  cache(state: SessionState): void {
     const { folded } = this.#backend;
     if (state.seq > (folded.peek(this.#partition)?.seq ?? 0)) folded.set(this.#partition, state);
   }
 
-  /** Makes room for sessions that will be used again. */
-  release(): void {
+  /** Forgets the cached state, which makes room for sessions that will be used again. */
+  uncache(): void {
     this.#backend.folded.delete(this.#partition);
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { ThreadRef } from './backend.ts';
 import { sortable } from './table.ts';
+import type { ThreadRef } from './thread-ref.ts';
 
 /** Every partition key and object prefix. No id holds `#` or `/`, so no two of these can read the same. */
 export const partitions = {

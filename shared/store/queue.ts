@@ -1,6 +1,6 @@
 import { ChangeMessageVisibilityCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import type { ThreadRef } from './backend.ts';
 import { assertReadable, FORMAT } from './schema.ts';
+import type { ThreadRef } from './thread-ref.ts';
 
 /** The one message. It says only where to look, so it may repeat: the table says what to do. */
 export interface Wake {

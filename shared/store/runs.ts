@@ -1,13 +1,14 @@
 import type { FinalStatus, Mode, RunKind, RunStatus } from '../contract/runs.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
 import type { Stop } from '../session/next.ts';
-import type { Backend, ThreadRef } from './backend.ts';
+import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
-import type { Budget } from './budgets.ts';
 import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { type DueKeys, dueKeys, NOT_DUE, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
+import type { ThreadRef } from './thread-ref.ts';
+import type { TreeLimit } from './tree-limits.ts';
 
 /** A run item is written three times and polled, each time billed whole, so little of it stays inline. */
 const MOST_INLINE_BYTES = 4 * 1024;
@@ -31,7 +32,7 @@ export interface RunRequest {
   /** Its parent is a sub-agent, whose session stands as the parent thread. */
   nested?: true;
   /** What the runs above it allow. */
-  tree?: { depthLeft: number; budgets: Budget[] };
+  tree?: { depthLeft: number; budgets: TreeLimit[] };
 }
 
 /** What is fixed at acceptance and needed without the request. */
@@ -82,14 +83,9 @@ export class Runs {
     this.#blobs = blobs;
   }
 
-  async get(id: string): Promise<StoredRun | undefined> {
-    const item = await this.#backend.table.get<RunItem>(this.#key(id));
-    return item && this.read(item);
-  }
-
-  /** At half the price of `get`, and perhaps as it was a moment ago. Only a final status can be relied on. */
-  async glimpse(id: string): Promise<StoredRun | undefined> {
-    const item = await this.#backend.table.get<RunItem>(this.#key(id), { consistent: false });
+  /** A read that is not `consistent` costs half, and may show the item as it was a moment ago, or miss a new one. */
+  async get(id: string, { consistent = true } = {}): Promise<StoredRun | undefined> {
+    const item = await this.#backend.table.get<RunItem>(this.#key(id), { consistent });
     return item && this.read(item);
   }
 

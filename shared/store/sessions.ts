@@ -1,9 +1,10 @@
 import type { Mode } from '../contract/runs.ts';
-import type { Backend, ThreadRef } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { IS_NEW } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { partitions } from './partitions.ts';
 import type { Key } from './table.ts';
+import type { ThreadRef } from './thread-ref.ts';
 
 const SESSION_PREFIX = 'session#';
 

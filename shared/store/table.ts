@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { DynamoDBClient, DynamoDBServiceException } from '@aws-sdk/client-dynamodb';
 import {
@@ -12,6 +11,7 @@ import {
   UpdateCommand,
 } from '@aws-sdk/lib-dynamodb';
 import type { Order } from '../contract/common.ts';
+import { backOff } from '../runtime/back-off.ts';
 import { type Change, type Condition, conditional, placeholders, updating } from './expressions.ts';
 import { assertReadable, FORMAT, INDEXES, type IndexName, TABLE_KEYS } from './schema.ts';
 
@@ -59,7 +59,7 @@ async function untilProcessed<Request>(all: Request[], send: (some: Request[]) =
   let left = all;
   for (let attempt = 0; left.length > 0; attempt++) {
     if (attempt === BATCH_ATTEMPTS) throw new Error(`DynamoDB left ${left.length} items of a batch unprocessed`);
-    if (attempt > 0) await sleep(10 * 2 ** attempt);
+    if (attempt > 0) await backOff(attempt, { firstMs: 20 });
     left = await send(left);
   }
 }

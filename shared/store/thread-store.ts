@@ -1,11 +1,12 @@
-import type { Backend, ThreadRef } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
-import { BUDGET_PREFIX, Budgets } from './budgets.ts';
 import { SessionLog } from './log.ts';
 import { partitions } from './partitions.ts';
 import { RUN_PREFIX, Runs } from './runs.ts';
 import { Sessions } from './sessions.ts';
 import { LAST } from './table.ts';
+import type { ThreadRef } from './thread-ref.ts';
+import { TREE_LIMIT_PREFIX, TreeLimits } from './tree-limits.ts';
 
 /** All that one life of a thread has. A run, a session or a file of another thread cannot be named from here. */
 export class ThreadStore {
@@ -13,7 +14,7 @@ export class ThreadStore {
   readonly blobs: Blobs;
   readonly runs: Runs;
   readonly sessions: Sessions;
-  readonly budgets: Budgets;
+  readonly treeLimits: TreeLimits;
   readonly #backend: Backend;
 
   constructor(backend: Backend, ref: ThreadRef) {
@@ -22,7 +23,7 @@ export class ThreadStore {
     this.blobs = new Blobs(backend.bucket, ref);
     this.runs = new Runs(backend, ref, this.blobs);
     this.sessions = new Sessions(backend, ref);
-    this.budgets = new Budgets(backend, ref);
+    this.treeLimits = new TreeLimits(backend, ref);
   }
 
   log(session: string): SessionLog {
@@ -48,7 +49,7 @@ export class ThreadStore {
       yield;
     }
     yield* bucket.erase(partitions.objects(this.ref));
-    yield* items(BUDGET_PREFIX);
+    yield* items(TREE_LIMIT_PREFIX);
     yield* items(RUN_PREFIX);
   }
 }

@@ -1,8 +1,9 @@
-import type { Backend, ThreadRef } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { type Condition, holds, IS_NEW } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { type DueKeys, dueKeys, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
+import type { ThreadRef } from './thread-ref.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;

@@ -1,9 +1,10 @@
-import type { Backend, ThreadRef } from './backend.ts';
+import type { Backend } from './backend.ts';
 import { Documents } from './documents.ts';
 import { all } from './listing.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
 import type { AgentBody, AttachmentBody, KeyBody, StoredAttachment } from './records.ts';
+import type { ThreadRef } from './thread-ref.ts';
 import { ThreadStore } from './thread-store.ts';
 import { Threads } from './threads.ts';
 
@@ -33,7 +34,7 @@ export class WorkspaceStore {
     return all(new Documents<AttachmentBody>(this.#backend, partitions.attachments(this.id)).list());
   }
 
-  inside({ id, inner }: Omit<ThreadRef, 'workspace'>): ThreadStore {
+  thread({ id, inner }: Omit<ThreadRef, 'workspace'>): ThreadStore {
     return new ThreadStore(this.#backend, { workspace: this.id, id, inner });
   }
 

@@ -4,10 +4,10 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { expect, test, vi } from 'vitest';
 import { FUNCTION_NAMES } from '../../infra/aws/bundles.ts';
 import { Subthread } from '../../infra/aws/index.ts';
-import type { Clients } from '../../shared/clients.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import { once } from '../../shared/once.ts';
-import { createServices } from '../../shared/services.ts';
+import type { Clients } from '../../shared/runtime/clients.ts';
+import { once } from '../../shared/runtime/once.ts';
+import { createServices } from '../../shared/runtime/services.ts';
 import { readTemplate } from '../infra/template.ts';
 import { POLL, scan, startService } from '../stack/api/service.ts';
 
@@ -101,7 +101,7 @@ async function tour() {
   const overdue = await tenant.delegate('later', 'Later', { wait: 0 });
   await tenant.ok('GET', `/threads/later/sessions/${overdue.session.id}/timeline`);
   const workspace = createServices(stack.settings, { clients: stack.clients }).deployment.workspace('tenant');
-  const { runs } = workspace.inside(await workspace.threads.get('later'));
+  const { runs } = workspace.thread(await workspace.threads.get('later'));
   await runs.postpone(await runs.get(overdue.id), 0);
   await expect.poll(() => made.janitor, POLL).toContain(PERMISSIONS.sqs('SendMessage'));
 

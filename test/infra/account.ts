@@ -1,7 +1,7 @@
 import { createServer, request as forward, type IncomingMessage } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { listen } from '../../infra/local/loopback.ts';
-import type { Settings } from '../../shared/settings.ts';
+import type { Settings } from '../../shared/runtime/settings.ts';
 import type { Json, Reader } from './template.ts';
 
 /** What IAM would be asked about a request, in the words of `Reader.allowed`. */

@@ -6,7 +6,7 @@ import { Subthread } from '../../infra/aws/index.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { PROBLEMS } from '../../shared/contract/problem.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import { readSettings } from '../../shared/settings.ts';
+import { readSettings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
 import { buildFunctions, type Reader, readTemplate } from './template.ts';
 

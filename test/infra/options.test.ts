@@ -18,7 +18,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { FUNCTION_NAMES } from '../../infra/aws/bundles.ts';
 import { Subthread } from '../../infra/aws/index.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import { readSettings } from '../../shared/settings.ts';
+import { readSettings } from '../../shared/runtime/settings.ts';
 import { buildFunctions, type Json, type Reader, ROOT, readTemplate } from './template.ts';
 
 const ORIGINS = ['https://app.example.com', 'http://localhost:5173'];

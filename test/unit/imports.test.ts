@@ -61,6 +61,19 @@ test('imports run from infra to functions to shared, and never to tests', () => 
   expect(shown(between(/^/, /^test\//))).toEqual([]);
 });
 
+test('no file imports itself, however indirectly, not even for a type', () => {
+  const reached = (start: string) => {
+    const files = new Set(importsOf(start, sources.get(start)).map(({ to }) => to));
+    for (const file of files) for (const { from, to } of imports) if (from === file) files.add(to);
+    return files;
+  };
+  expect([...sources.keys()].filter((file) => reached(file).has(file))).toEqual([]);
+});
+
+test('a tool reaches neither the run nor the session that calls it', () => {
+  expect(shown(between(/^functions\/worker\/(tools|models)\//, /worker\/(run|session|step|calls)\//))).toEqual([]);
+});
+
 test('no function imports another', () => {
   const crossing = between(/^functions/, /^functions\//).filter(
     ({ from, to }) => from.split('/')[1] !== to.split('/')[1],
@@ -72,7 +85,8 @@ test.each([
   ['contract', /^shared\/(?!contract\/)/],
   ['session', /^shared\/(?!(contract|session)\/)/],
   ['client', /^shared\/(?!(contract|client)\/)/],
-  ['store', /^shared\/(runs|http|client)\//],
+  ['store', /^shared\/(views|runs|http|client)\//],
+  ['views', /^shared\/(runs|http|client)\//],
   ['runs', /^shared\/(http|client)\//],
 ])('shared/%s imports no layer above it', (folder, above) => {
   expect(shown(between(new RegExp(`^shared/${folder}/`), above))).toEqual([]);
@@ -88,8 +102,8 @@ test('shared/session has no I/O, clock or chance', () => {
 test('only shared/store sends commands to DynamoDB, SQS and S3, or reads their errors', () => {
   const service = /^(functions|shared)\/(?!store\/)/;
   const sdk = between(service, /^@aws-sdk\/(client-(dynamodb|sqs|s3)|lib-dynamodb)$/);
-  expect([...new Set(sdk.map(({ from }) => from))]).toEqual(['shared/clients.ts']);
-  expect(filesWith(/^shared\/clients\.ts/, /Command\b/)).toEqual([]);
+  expect([...new Set(sdk.map(({ from }) => from))]).toEqual(['shared/runtime/clients.ts']);
+  expect(filesWith(/^shared\/runtime\/clients\.ts/, /Command\b/)).toEqual([]);
   expect(filesWith(service, /ConditionalCheckFailed|NoSuchKey/)).toEqual([]);
   expect(shown(between(service, /^shared\/store\/(table|partitions|expressions|bucket)\.ts/))).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from '@ai-sdk/provider';
 import { isBlank } from '../../../shared/contract/text.ts';
 import type { Message, Part } from '../../../shared/session/context.ts';
-import type { Blobs } from '../../../shared/store/blobs.ts';
+import type { FileRef } from '../../../shared/session/entries.ts';
 
 /** Each provider reads its own key and passes over the other. OpenAI's servers cache unasked. */
 const CACHE_POINT = {
@@ -9,12 +9,14 @@ const CACHE_POINT = {
   bedrock: { cachePoint: { type: 'default' } },
 };
 
-async function convert(part: Part, blobs: Blobs): Promise<object> {
+export type ReadFile = (file: FileRef) => Promise<Buffer>;
+
+async function convert(part: Part, readFile: ReadFile): Promise<object> {
   switch (part.type) {
     case 'file': {
       const mediaType = part.mediaType.replace(/\s*;.*/, '').toLowerCase();
       // Bedrock takes few characters in a document's name, and no name twice. The text before the file has the real one.
-      return { type: 'file', mediaType, data: { type: 'data', data: await blobs.getFile(part) } };
+      return { type: 'file', mediaType, data: { type: 'data', data: await readFile(part) } };
     }
     case 'call':
       return {
@@ -34,10 +36,14 @@ async function convert(part: Part, blobs: Blobs): Promise<object> {
 }
 
 /** The history in the AI SDK's form. */
-export async function toPrompt(system: string, messages: Message[], blobs: Blobs): Promise<LanguageModelV4Prompt> {
+export async function toPrompt(
+  system: string,
+  messages: Message[],
+  readFile: ReadFile,
+): Promise<LanguageModelV4Prompt> {
   const prompt: LanguageModelV4Prompt = isBlank(system) ? [] : [{ role: 'system', content: system.toWellFormed() }];
   for (const { role, content } of messages) {
-    const parts = await Promise.all(content.map((part) => convert(part, blobs)));
+    const parts = await Promise.all(content.map((part) => convert(part, readFile)));
     prompt.push({ role, content: parts } as LanguageModelV4Message);
   }
   return prompt;

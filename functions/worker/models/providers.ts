@@ -1,10 +1,8 @@
-import type { LanguageModelV4 } from '@ai-sdk/provider';
-import { once } from '../../../shared/once.ts';
-import { type ProviderId, splitModel } from '../../../shared/providers.ts';
-import type { Services } from '../../../shared/services.ts';
-import { echo } from './echo.ts';
-
-export type Model = Pick<LanguageModelV4, 'doStream'>;
+import { once } from '../../../shared/runtime/once.ts';
+import { type ProviderId, splitModel } from '../../../shared/runtime/providers.ts';
+import type { Services } from '../../../shared/runtime/services.ts';
+import { echo } from './offline/echo.ts';
+import type { Model } from './types.ts';
 
 /** What a model has refused, and is no longer sent. */
 export interface Quirks {

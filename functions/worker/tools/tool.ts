@@ -1,20 +1,41 @@
 import type { ToolSpec } from '../../../shared/session/context.ts';
-import type { Job } from '../job.ts';
-import type { CallResult } from '../results.ts';
+import type { FileRef } from '../../../shared/session/entries.ts';
+
+/** All that a tool knows of the run that calls it. It reaches neither the log nor the store. */
+export interface ToolContext {
+  ids: { workspace: string; thread: string; run: string; agent: string };
+  /** Aborts when the run is stopped. */
+  signal: AbortSignal;
+  /** How long a server may take to answer one call. */
+  timeoutSeconds: number;
+  /** Stores bytes in the thread. The file becomes a deliverable when a result names it. */
+  keepFile(name: string, mediaType: string, bytes: Uint8Array): Promise<FileRef>;
+}
+
+/** What a call gave. A failure is a result too: the model reads it and goes on. */
+export interface ToolResult {
+  text: string;
+  isError?: boolean;
+  /** They become the next versions of the session's deliverables. */
+  files?: FileRef[];
+}
 
 export interface Tool {
   spec: ToolSpec;
   /** It runs on another server, so it may be slow, and may run beside others. */
   remote?: true;
-  /** Throws a `ToolError` or a `Problem` for what the model should read. */
-  run(job: Job, input: Record<string, unknown>, idempotencyKey: string): Promise<CallResult>;
+  /**
+   * Throws a `ToolError` or a `Problem` for what the model should read. A call that is repeated after a crash has the
+   * same `idempotencyKey`.
+   */
+  run(input: Record<string, unknown>, context: ToolContext, idempotencyKey: string): Promise<ToolResult>;
 }
 
-/** A tool's failure, in words for the model. One that is `passing` may be gone at the next try. */
+/** A tool's failure, in words for the model. One that is `transient` may be gone at the next try. */
 export class ToolError extends Error {
-  readonly kind: 'lasting' | 'passing' | 'timeout';
+  readonly kind: 'permanent' | 'transient' | 'timeout';
 
-  constructor(message: string, kind: ToolError['kind'] = 'lasting') {
+  constructor(message: string, kind: ToolError['kind'] = 'permanent') {
     super(message);
     this.kind = kind;
   }

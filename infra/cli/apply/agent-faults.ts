@@ -2,7 +2,7 @@ import type { Agent, AgentInput, Providers } from '../../../shared/client/index.
 import { isRepeated } from '../../../shared/contract/agents.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { byteLength } from '../../../shared/contract/text.ts';
-import { whyUnavailable } from '../../../shared/providers.ts';
+import { whyUnavailable } from '../../../shared/runtime/providers.ts';
 import type { Fault } from './source.ts';
 
 function modelFault(model: string, { providers, defaultModel, allowedModels }: Providers): string | undefined {

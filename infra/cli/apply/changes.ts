@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Agent, AgentInput, Attachment, AttachmentInput } from '../../../shared/client/index.ts';
-import { CONTEXT_TOKENS, withDefaultLimits } from '../../../shared/contract/limits.ts';
+import { limitsOf } from '../../../shared/contract/limits.ts';
 
 function differing<Fields extends object>(wanted: Fields, stored: Record<keyof Fields, unknown>): string[] {
   return Object.entries(wanted).flatMap(([name, value]) =>
@@ -30,8 +30,7 @@ export function agentChanges(input: AgentInput, stored: Agent): string[] {
     instructions: input.instructions ?? '',
     model: input.model ?? null,
     tools: tools.map(withoutHeaders),
-    limits: withDefaultLimits(input.limits),
-    contextTokens: input.contextTokens ?? CONTEXT_TOKENS.default,
+    ...limitsOf(input),
     endpoint: withoutHeaders(endpoint),
   };
   const shown = { ...stored, tools: stored.tools.map(withoutHeaders), endpoint: withoutHeaders(stored.endpoint) };

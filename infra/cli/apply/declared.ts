@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { AgentInput, AttachmentInput } from '../../../shared/contract/agents.ts';
 import { JsonObject, Slug } from '../../../shared/contract/common.ts';
 import { check } from '../../../shared/contract/validate.ts';
-import type { Environment } from '../../../shared/settings.ts';
+import type { Environment } from '../../../shared/runtime/settings.ts';
 import type { Fault, Path, Source } from './source.ts';
 
 export interface DeclaredAgent {

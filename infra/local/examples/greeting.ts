@@ -1,5 +1,5 @@
 import type { Run, SubthreadClient } from '../../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../../shared/providers.ts';
+import { OFFLINE_MODEL } from '../../../shared/contract/agents.ts';
 
 const [THREAD, PARENT, CHILD] = ['hello', 'hello', 'listener'];
 const PROMPTS = ['The code word is plum.', 'What is the code word?'];

@@ -21,7 +21,7 @@ function edit(find: string, replace: string): string {
   return `edit_deliverable ${JSON.stringify({ name: 'brief.md', find, replace })}`;
 }
 
-const BRIEF = { name: 'brief.md', content: '# New website\n\n- Launch: March\n- Budget: 40,000\n' };
+const BRIEF = { name: 'brief.md', content: '# New website\n\n- Launch: March\n- TreeLimit: 40,000\n' };
 
 export const SCENES: Scene[] = [
   {

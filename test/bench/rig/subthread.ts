@@ -1,6 +1,6 @@
 import { createJanitorHandler } from '../../../functions/janitor/handler.ts';
-import type { Clients } from '../../../shared/clients.ts';
-import { createServices } from '../../../shared/services.ts';
+import type { Clients } from '../../../shared/runtime/clients.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
 import { startTestStack, type TestStack } from '../../support/stack.ts';
 import { INSTRUCTIONS, type Setup } from './subjects.ts';
 

@@ -1,7 +1,7 @@
 import '@aws-sdk/client-s3';
 import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { Agent } from 'undici';
-import { echo } from '../../../functions/worker/models/echo.ts';
+import { echo } from '../../../functions/worker/models/offline/echo.ts';
 import { checkAll, liveThreads, watchWrites } from '../checks/index.ts';
 import { checkFinished } from '../checks/outcomes.ts';
 import { hire } from '../workloads/agents.ts';

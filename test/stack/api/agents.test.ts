@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { openHeaders } from '../../../shared/sealing.ts';
-import { createServices } from '../../../shared/services.ts';
+import { openHeaders } from '../../../shared/runtime/sealing.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
 import { scan, startService } from './service.ts';
 
 const { stack, api } = await startService();

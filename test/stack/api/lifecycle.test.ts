@@ -3,7 +3,7 @@ import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { createJanitorHandler } from '../../../functions/janitor/handler.ts';
 import { createContext } from '../../../infra/local/lambda.ts';
 import { SCOPES } from '../../../shared/contract/access.ts';
-import { createServices } from '../../../shared/services.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
 import { startProvider } from '../../support/providers/index.ts';
 import { delegation, POLL, scan, startService } from './service.ts';
 

@@ -4,8 +4,8 @@ import { SendMessageCommand } from '@aws-sdk/client-sqs';
 import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { createJanitorHandler } from '../../../functions/janitor/handler.ts';
 import { createContext } from '../../../infra/local/lambda.ts';
-import { openHeaders } from '../../../shared/sealing.ts';
-import { createServices } from '../../../shared/services.ts';
+import { openHeaders } from '../../../shared/runtime/sealing.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
 import { fold } from '../../../shared/session/fold.ts';
 import { EMPTY_SESSION } from '../../../shared/session/state.ts';
 import { all } from '../../../shared/store/listing.ts';
@@ -59,7 +59,7 @@ test('every answer is what it was, but for added fields', async () => {
 });
 
 test('each log folds to the same state from its first entry as from its last snapshot', async () => {
-  const store = workspace.inside(await workspace.threads.get('kept'));
+  const store = workspace.thread(await workspace.threads.get('kept'));
   for (const { id } of await all(store.sessions.everything())) {
     const entries = await Array.fromAsync(store.log(id).entries());
     expect(await store.log(id).load()).toEqual(entries.reduce(fold, EMPTY_SESSION));

@@ -2,7 +2,7 @@ import { afterAll, afterEach, expect, onTestFinished } from 'vitest';
 import { createWorkerHandler } from '../../../functions/worker/handler.ts';
 import { createEmulatorClients } from '../../../infra/local/emulator-clients.ts';
 import type { StackOptions } from '../../../infra/local/stack.ts';
-import { createServices, type ServiceOverrides } from '../../../shared/services.ts';
+import { createServices, type ServiceOverrides } from '../../../shared/runtime/services.ts';
 import { type ModelRequest, PROVIDERS, type ProviderName, startProvider } from '../../support/providers/index.ts';
 import { startToolServer } from '../../support/tool-server.ts';
 import { type apiOf, POLL, startService } from '../api/service.ts';

@@ -2,7 +2,7 @@ import { GetCommand, PutCommand } from '@aws-sdk/lib-dynamodb';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createJanitorHandler } from '../../../functions/janitor/handler.ts';
 import { createContext } from '../../../infra/local/lambda.ts';
-import { openHeaders } from '../../../shared/sealing.ts';
+import { openHeaders } from '../../../shared/runtime/sealing.ts';
 import { type Aws, mockAws } from '../store/aws.ts';
 import { apiOf, ROOT } from './invoke.ts';
 

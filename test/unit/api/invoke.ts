@@ -1,7 +1,7 @@
 import { createApiHandler } from '../../../functions/api/handler.ts';
 import { createContext } from '../../../infra/local/lambda.ts';
 import { ROUTES, type RouteId } from '../../../shared/contract/routes.ts';
-import type { Services } from '../../../shared/services.ts';
+import type { Services } from '../../../shared/runtime/services.ts';
 
 export const ROOT = { SUBTHREAD_ADMIN_KEY: 'root-key' };
 

@@ -66,7 +66,7 @@ test('what a stale worker writes after the first sweep goes in the last', async 
   await log.append(started(2, noise(50_000)));
   await log.saveDraft({ run: 'r', seq: 3, attempt: 'a', offset: 0, text: 'late' });
   await log.saveSnapshot({ seq: 2 });
-  await store.budgets.open({ run: 'r', maxDelegations: 1, maxTotalTokens: 1 });
+  await store.treeLimits.open({ run: 'r', maxDelegations: 1, maxTotalTokens: 1 });
   await createRun('child');
   await passAfter(aws, 1);
   expect([...(await aws.items()), ...aws.bucket.objects.keys()]).toEqual([]);

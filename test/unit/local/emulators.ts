@@ -8,7 +8,7 @@ import { startFauxqs } from '../../../infra/local/fauxqs.ts';
 import { readLocalSettings, withEndpoints } from '../../../infra/local/local-settings.ts';
 import { openQueue } from '../../../infra/local/queue.ts';
 import { createResources } from '../../../infra/local/resources.ts';
-import { once } from '../../../shared/once.ts';
+import { once } from '../../../shared/runtime/once.ts';
 import { tempFolder } from '../../support/temp-folder.ts';
 
 /** Both emulators with the table, bucket and queues, until the test ends. */

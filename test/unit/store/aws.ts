@@ -10,9 +10,9 @@ import { mockClient } from 'aws-sdk-client-mock';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
 import { startDynalite } from '../../../infra/local/dynalite.ts';
 import { createResources } from '../../../infra/local/resources.ts';
-import { createClients } from '../../../shared/clients.ts';
-import { createServices } from '../../../shared/services.ts';
-import { readSettings } from '../../../shared/settings.ts';
+import { createClients } from '../../../shared/runtime/clients.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
+import { readSettings } from '../../../shared/runtime/settings.ts';
 import { parseWake, type Wake } from '../../../shared/store/queue.ts';
 
 const sendForReal = dynamo.DynamoDBDocumentClient.prototype.send;

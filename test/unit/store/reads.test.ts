@@ -119,7 +119,7 @@ describe('values', () => {
     const { log, thread } = await openThread(aws);
     await log.append(started(1));
     await log.load();
-    await aws.coldServices().deployment.workspace('default').inside(thread).log('s').append(parked(2));
+    await aws.coldServices().deployment.workspace('default').thread(thread).log('s').append(parked(2));
     expect(await log.load()).toMatchObject({ seq: 2, open: { run: 'r_1' }, parked: ['r_2'] });
   });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { accept } from '../../../shared/runs/accept.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
-import { settle } from '../../../shared/runs/settle.ts';
+import { settle } from '../../../shared/runs/finalize.ts';
 import { mockAws } from './aws.ts';
 import { noise, openThread, started } from './samples.ts';
 

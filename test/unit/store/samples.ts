@@ -17,7 +17,7 @@ export function parked(seq: number) {
 
 export async function openThread({ workspace }: Aws, id = 't', change = {}) {
   const { thread } = await workspace.threads.use(id, change, {});
-  const store = workspace.inside(thread);
+  const store = workspace.thread(thread);
   const createRun = (run: string, prompt = 'hello') =>
     store.runs.create({ id: run, session: 's' }, { kind: 'message', agent: 'a', mode: 'root', prompt }, { dueAt: 0 });
   return { thread, store, log: store.log('s'), createRun };

@@ -1,6 +1,6 @@
 import { afterAll, beforeEach, expect, it } from 'vitest';
 import { outputOf } from '../../../shared/session/entries.ts';
-import { timelineOf } from '../../../shared/session/timeline.ts';
+import { timelineOf } from '../../../shared/views/timeline.ts';
 import { startToolServer } from '../../support/tool-server.ts';
 import { createDesk } from './desk.ts';
 

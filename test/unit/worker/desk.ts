@@ -1,18 +1,18 @@
-import { runCalls } from '../../../functions/worker/calls.ts';
-import { Drafter } from '../../../functions/worker/drafter.ts';
-import { end } from '../../../functions/worker/end.ts';
-import type { Job } from '../../../functions/worker/job.ts';
-import { Journal } from '../../../functions/worker/journal.ts';
+import { runCalls } from '../../../functions/worker/calls/run-calls.ts';
 import { createModels } from '../../../functions/worker/models/providers.ts';
-import { start } from '../../../functions/worker/start.ts';
-import { takeStep } from '../../../functions/worker/step.ts';
-import { withDefaultLimits } from '../../../shared/contract/limits.ts';
-import { createServices } from '../../../shared/services.ts';
+import { endRun } from '../../../functions/worker/run/end.ts';
+import { LiveText } from '../../../functions/worker/run/live-text.ts';
+import type { ActionScope } from '../../../functions/worker/run/scope.ts';
+import { startRun } from '../../../functions/worker/run/start.ts';
+import { SessionWriter } from '../../../functions/worker/session/writer.ts';
+import { modelStep } from '../../../functions/worker/step/model-step.ts';
+import { limitsOf } from '../../../shared/contract/limits.ts';
+import { createServices } from '../../../shared/runtime/services.ts';
+import { readSettings } from '../../../shared/runtime/settings.ts';
 import type { Entry } from '../../../shared/session/entries.ts';
 import { fold } from '../../../shared/session/fold.ts';
 import { openCalls } from '../../../shared/session/next.ts';
 import { EMPTY_SESSION } from '../../../shared/session/state.ts';
-import { readSettings } from '../../../shared/settings.ts';
 import type { Provider } from '../../support/providers/index.ts';
 
 /** It answers with its `say` field, `times` over. */
@@ -47,22 +47,22 @@ export function createDesk(providers: Provider[]) {
         return { name, mediaType, size: bytes.length, blob };
       },
     };
-    let journal = new Journal(log, EMPTY_SESSION, () => 0);
-    const job = (): Job => ({
+    let writer = new SessionWriter(log, EMPTY_SESSION, () => 0);
+    const job = (): ActionScope => ({
       services,
       models,
-      journal,
+      writer,
       agent,
-      run: { id: journal.state.open?.run },
+      run: { id: writer.state.open?.run },
       request: { mode: 'shared' },
-      limits: withDefaultLimits(),
+      limits: limitsOf().limits,
       contextTokens: agent.contextTokens,
       workspace: { agents: { get: () => agent }, attachmentsOf: () => ({ list: () => [] }) },
       store: { ref: {}, blobs, sessions: { ensure() {} } },
-      drafter: new Drafter({ services }, {}),
-      shift: {},
+      liveText: new LiveText({ services }, {}),
+      delivery: {},
       signal: new AbortController().signal,
-      confirm() {},
+      throwIfStopped() {},
       measure() {},
       post(_, { body }) {
         const { say = '', times = 1 } = JSON.parse(body);
@@ -75,18 +75,18 @@ export function createDesk(providers: Provider[]) {
       entries,
       blobs,
       get state() {
-        return journal.state;
+        return writer.state;
       },
-      start: (request: object) => start(job(), { id: `run${entries.length}` }, { mode: 'shared', ...request }),
+      start: (request: object) => startRun(job(), { id: `run${entries.length}` }, { mode: 'shared', ...request }),
       /** The open run's next action: its open calls, or else a step. */
       async act() {
-        const finale = openCalls(journal.open).length > 0 ? await runCalls(job()) : await takeStep(job());
-        if (finale) await end(job(), finale);
+        const finale = openCalls(writer.open).length > 0 ? await runCalls(job()) : await modelStep(job());
+        if (finale.kind === 'end') await endRun(job(), finale);
       },
-      end: (status: 'cancelled' | 'completed') => end(job(), { outcome: { status } }),
+      end: (status: 'cancelled' | 'completed') => endRun(job(), { outcome: { status } }),
       /** Goes on as a cold worker would: from the last snapshot, and the entries after it. */
       restart() {
-        journal = new Journal(log, entries.slice(snapshot.seq).reduce(fold, snapshot), () => 0);
+        writer = new SessionWriter(log, entries.slice(snapshot.seq).reduce(fold, snapshot), () => 0);
       },
     };
   };

@@ -1,7 +1,7 @@
 import { Trash2 } from 'lucide-react';
 import { type ReactNode, useId } from 'react';
 import type { Agent, AgentInput } from '../../../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../../../shared/providers.ts';
+import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
 import { TextArea, TextField } from '../ui/field.tsx';
 import { Opener } from '../ui/opener.tsx';
 import { Heading } from '../ui/page.tsx';

@@ -3,7 +3,7 @@ import type { Run } from '../../../../shared/client/index.ts';
 import { nameIn, useNames } from '../agents/names.ts';
 import { useTree } from '../agents/queries.ts';
 import { ContextButton } from '../runs/context-dialog.tsx';
-import { ExecutionCard } from '../runs/execution-card.tsx';
+import { ChildCard, ExecutionCard } from '../runs/execution-card.tsx';
 import { Prompt } from '../runs/prompt.tsx';
 import { CancelButton, Measures, Outcome, Status } from '../runs/status.tsx';
 import { RunSteps } from '../runs/steps.tsx';
@@ -23,7 +23,7 @@ function Message({ run }: { run: Run }): ReactNode {
           <strong className="clip">{name}</strong>
           <span className="faint measures">{t.format.when(run.createdAt)}</span>
         </div>
-        <RunSteps run={run} />
+        <RunSteps ChildCard={ChildCard} run={run} />
         <Outcome {...run} />
         <div className="row wrap run-foot">
           {run.startedAt && <ContextButton run={run.id} />}

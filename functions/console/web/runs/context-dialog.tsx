@@ -9,8 +9,8 @@ import { Segments } from '../ui/segments.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { Fold, Json, Plain } from '../ui/text.tsx';
 import { useWords } from '../words/index.ts';
+import { Reasoning } from './reasoning.tsx';
 import { ReceiptLine } from './receipt.tsx';
-import { Reasoning } from './steps.tsx';
 import { useThreadRuns } from './thread-runs.ts';
 
 function Part({ part }: { part: ContextPart }): ReactNode {

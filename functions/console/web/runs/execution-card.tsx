@@ -60,7 +60,7 @@ export function ExecutionCard({ run }: { run: Run }): ReactNode {
           <Measures {...run} />
         </div>
         {open ? <Prompt {...run} /> : <Summary run={run} />}
-        {open && <RunSteps run={run} />}
+        {open && <RunSteps ChildCard={ChildCard} run={run} />}
         <Outcome {...run} />
       </div>
       <div className="execution-foot row wrap tight">

@@ -1,12 +1,12 @@
-import { Brain, FoldVertical, LoaderCircle, Wrench } from 'lucide-react';
-import { Fragment, type ReactNode } from 'react';
+import { FoldVertical, LoaderCircle, Wrench } from 'lucide-react';
+import { type ComponentType, Fragment, type ReactNode } from 'react';
 import { hasEnded, type Run, type TimelineEntry, type ToolCall } from '../../../../shared/client/index.ts';
 import { ErrorNotice, Loading, Notice } from '../ui/states.tsx';
 import { Fold, Json, Markdown, Plain } from '../ui/text.tsx';
 import { useWords } from '../words/index.ts';
 import { DeliverableChip } from './deliverable.tsx';
-import { ChildCard } from './execution-card.tsx';
 import { useProgress } from './progress.ts';
+import { Reasoning } from './reasoning.tsx';
 import { useThreadRuns } from './thread-runs.ts';
 
 type Entry<Type> = Extract<TimelineEntry, { type: Type }>;
@@ -33,15 +33,12 @@ function CallFold({ call, result }: { call?: ToolCall; result?: Entry<'tool_resu
   );
 }
 
-export function Reasoning({ text }: { text: string }): ReactNode {
-  return (
-    <Fold icon={<Brain />} title={useWords().runs.reasoning}>
-      <Markdown text={text} />
-    </Fold>
-  );
+/** A sub-agent's card shows steps of its own, so it is passed in and not imported. */
+interface ShowsChildren {
+  ChildCard: ComponentType<{ id: string; name: string }>;
 }
 
-function Step({ step, later }: { step: Entry<'step'>; later: TimelineEntry[] }): ReactNode {
+function Step({ step, later, ChildCard }: ShowsChildren & { step: Entry<'step'>; later: TimelineEntry[] }): ReactNode {
   const resultOf = (call: ToolCall): Entry<'tool_result'> | undefined =>
     later.find((entry): entry is Entry<'tool_result'> => entry.type === 'tool_result' && entry.callId === call.id);
   return (
@@ -69,7 +66,7 @@ function Compacted({ method, turns, summary, detail }: Entry<'compacted'>): Reac
   );
 }
 
-interface Props {
+interface Props extends ShowsChildren {
   /** Of one run. */
   entries: TimelineEntry[];
   session: string;
@@ -77,14 +74,14 @@ interface Props {
   tail?: string | null;
 }
 
-export function Steps({ entries, session, tail }: Props): ReactNode {
+export function Steps({ entries, session, tail, ChildCard }: Props): ReactNode {
   const steps = entries.filter((entry) => entry.type === 'step');
   const calls = new Set(steps.flatMap(({ toolCalls }) => toolCalls.map(({ id }) => id)));
   return (
     <>
       {entries.map((entry, index) => (
         <Fragment key={entry.seq}>
-          {entry.type === 'step' && <Step step={entry} later={entries.slice(index)} />}
+          {entry.type === 'step' && <Step step={entry} later={entries.slice(index)} ChildCard={ChildCard} />}
           {/* A page may start between a call and its result. */}
           {entry.type === 'tool_result' && !calls.has(entry.callId) && <CallFold result={entry} />}
           {entry.type === 'deliverable' && <DeliverableChip session={session} file={entry} />}
@@ -97,7 +94,7 @@ export function Steps({ entries, session, tail }: Props): ReactNode {
 }
 
 /** A run's steps, as they come. */
-export function RunSteps({ run }: { run: Run }): ReactNode {
+export function RunSteps({ run, ChildCard }: ShowsChildren & { run: Run }): ReactNode {
   const { data, error, isFetching } = useProgress(run);
   // An outage is told once, by the conversation.
   const outage = useThreadRuns().query.error;
@@ -105,6 +102,7 @@ export function RunSteps({ run }: { run: Run }): ReactNode {
     <>
       {data && (
         <Steps
+          ChildCard={ChildCard}
           entries={data.entries}
           session={run.session.id}
           tail={data.ended?.truncated ? undefined : (data.ended?.output ?? data.draft)}

@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { TimelineEntry } from '../../../../shared/client/index.ts';
 import { useWords } from '../words/index.ts';
 import { ContextButton } from './context-dialog.tsx';
+import { ChildCard } from './execution-card.tsx';
 import { useProgress } from './progress.ts';
 import { Prompt } from './prompt.tsx';
 import { ReceiptLine } from './receipt.tsx';
@@ -50,6 +51,7 @@ export function Turn({ id, session, entries, current }: Props): ReactNode {
       {receipt && <ReceiptLine receipt={receipt} />}
       {started && <Prompt {...started} />}
       <Steps
+        ChildCard={ChildCard}
         entries={progress && progress.entries.length > entries.length ? progress.entries : entries}
         session={session}
         tail={ended ? ended.output : draft}

@@ -1,0 +1,115 @@
+import type { ChatCompletion } from '../../../shared/contract/chat.ts';
+import { Problem, type ProblemCode } from '../../../shared/contract/problem.ts';
+import type { Run } from '../../../shared/contract/runs.ts';
+import type { Call } from '../../../shared/http/call.ts';
+import { openAiError } from '../../../shared/http/errors.ts';
+import { noSuchThread } from '../../../shared/runs/find.ts';
+import type { Submitted } from '../../../shared/runs/submit.ts';
+import { waitForEnd } from '../../../shared/runs/wait.ts';
+import { textOf } from '../../../shared/session/entries.ts';
+import { threadUrl, viewRun } from '../../../shared/views/run.ts';
+import { follow } from '../follow.ts';
+import type { ServerEvent } from '../sse.ts';
+import { GrowingText } from './text.ts';
+
+type ChatCall = Call<'createChatCompletion'>;
+type FinishReason = ChatCompletion['choices'][number]['finish_reason'];
+
+/** Failures that the caller mends by sending other messages. Any other is the agent's or its provider's. */
+const CALLERS_FAULTS: Record<string, ProblemCode> = {
+  prompt_too_large: 'context_exceeded',
+  context_too_long: 'context_exceeded',
+  content_refused: 'content_refused',
+};
+
+export function runHeaders({ baseUrl }: ChatCall, { store, run, replayed }: Submitted): Record<string, string> {
+  return {
+    'X-Thread-Id': store.ref.id,
+    'X-Run-Id': run.id,
+    Location: `${threadUrl(baseUrl, store)}/runs/${run.id}`,
+    ...(replayed && { 'Idempotent-Replayed': 'true' }),
+  };
+}
+
+/** Throws if the run has no answer. A client is told to retry only where that joins the same run, and could help. */
+function finishOf(call: ChatCall, submitted: Submitted, run: Run): FinishReason {
+  if (run.status === 'completed') return 'stop';
+  if (run.status === 'incomplete') return 'length';
+
+  const headers = { ...runHeaders(call, submitted), 'X-Should-Retry': 'false' };
+  if (run.status === 'cancelled') throw new Problem('run_cancelled', `The run ${run.id} was cancelled.`, headers);
+  if (run.error) {
+    const { code, detail } = run.error;
+    throw new Problem(CALLERS_FAULTS[code] ?? 'run_failed', `The run ${run.id} failed (${code}). ${detail}`, headers);
+  }
+  const joins = Boolean(call.headers['x-thread-id'] || call.headers['idempotency-key']);
+  throw new Problem(
+    'run_unfinished',
+    `The run goes on, but an answer cannot take over ${call.services.settings.streamSeconds} s; GET ${runHeaders(call, submitted).Location} for its end.`,
+    { ...headers, 'X-Should-Retry': String(joins) },
+  );
+}
+
+/** Of the whole tree: that is what the answer cost. */
+function usageOf({ usage, treeUsage = usage }: Run): ChatCompletion['usage'] {
+  return {
+    prompt_tokens: treeUsage.inputTokens,
+    completion_tokens: treeUsage.outputTokens,
+    total_tokens: treeUsage.inputTokens + treeUsage.outputTokens,
+    prompt_tokens_details: { cached_tokens: treeUsage.cachedInputTokens },
+  };
+}
+
+function identity({ body }: ChatCall, { run }: Submitted): Pick<ChatCompletion, 'id' | 'created' | 'model'> {
+  return { id: `chatcmpl-${run.id}`, created: Math.floor(run.createdAt / 1000), model: body.model };
+}
+
+export async function completion(call: ChatCall, submitted: Submitted): Promise<ChatCompletion> {
+  const { store } = submitted;
+  const ended = await waitForEnd(store, submitted.run, call.services.settings.streamSeconds);
+  const run = await viewRun(call.baseUrl, store, ended);
+  const message = { role: 'assistant', content: run.output ?? '', refusal: null } as const;
+  return {
+    ...identity(call, submitted),
+    object: 'chat.completion',
+    choices: [{ index: 0, message, logprobs: null, finish_reason: finishOf(call, submitted, run) }],
+    usage: usageOf(run),
+  };
+}
+
+/** It always ends with `[DONE]` or an error: clients take a stream that merely stops for a whole answer. */
+export async function* chunks(call: ChatCall, submitted: Submitted): AsyncGenerator<ServerEvent | undefined> {
+  const { store } = submitted;
+  const chunk = (fields: object): ServerEvent => ({
+    data: JSON.stringify({ ...identity(call, submitted), object: 'chat.completion.chunk', ...fields }),
+  });
+  const choice = (delta: object, finish: FinishReason | null = null): ServerEvent =>
+    chunk({ choices: [{ index: 0, delta, logprobs: null, finish_reason: finish }] });
+  const say = (content: string): ServerEvent | undefined => (content ? choice({ content }) : undefined);
+  const text = new GrowingText();
+
+  yield choice({ role: 'assistant', content: '' });
+  try {
+    const seconds = call.services.settings.streamSeconds;
+    for await (const happening of follow(call.workspace, store, submitted.run, { seconds, deltas: true })) {
+      if (happening.type === 'tick') {
+        yield undefined;
+      } else if (happening.type === 'delta') {
+        yield say(text.delta(happening));
+      } else if (happening.type === 'entry') {
+        const { entry } = happening;
+        if ('step' in entry && entry.step) yield say(text.step(textOf(entry.step.parts)));
+      } else {
+        const run = await viewRun(call.baseUrl, store, happening.run);
+        const finish = finishOf(call, submitted, run);
+        yield say(text.end(run.output ?? ''));
+        yield choice({}, finish);
+        if (call.body.stream_options?.include_usage) yield chunk({ choices: [], usage: usageOf(run) });
+        return yield { data: '[DONE]' };
+      }
+    }
+    throw noSuchThread(store.ref.id);
+  } catch (error) {
+    yield { data: JSON.stringify(openAiError(call.asProblem(error))) };
+  }
+}

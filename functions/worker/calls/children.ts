@@ -1,0 +1,94 @@
+import { Problem } from '../../../shared/contract/problem.ts';
+import { isFinal } from '../../../shared/contract/runs.ts';
+import { accept, wakeIfQueued } from '../../../shared/runs/accept.ts';
+import { cancel } from '../../../shared/runs/cancel.ts';
+import { finalize } from '../../../shared/runs/finalize.ts';
+import type { Call, Child } from '../../../shared/session/entries.ts';
+import { openCalls } from '../../../shared/session/next.ts';
+import type { RunHead, RunRequest, StoredRun } from '../../../shared/store/runs.ts';
+import { viewRun } from '../../../shared/views/run.ts';
+import type { ActionScope, RunScope } from '../run/scope.ts';
+import { treeBelow } from '../run/tree-limits.ts';
+import { appendResult, type CallResult } from './results.ts';
+import { findFiles, type SubAgentInput } from './sub-agent.ts';
+
+interface ChildCall {
+  call: Call;
+  head: RunHead;
+  request: RunRequest;
+  item: StoredRun | undefined;
+}
+
+/** The open calls to sub-agents in call order, each with its child's item if there is one. */
+function childCalls({ writer, store, run, request }: RunScope): Promise<ChildCall[]> {
+  const read = async (call: Call, { run: id, session, ...child }: Child): Promise<ChildCall> => ({
+    call,
+    head: { id, session, attachment: call.name, parentRun: run.id, parentSession: run.session },
+    request: {
+      ...child,
+      kind: 'delegation',
+      parent: request.agent,
+      prompt: (call.input as SubAgentInput).prompt,
+      nested: request.mode === 'root' ? undefined : true,
+    },
+    item: await store.runs.get(id),
+  });
+  return Promise.all(openCalls(writer.open).flatMap((call) => (call.child ? read(call, call.child) : [])));
+}
+
+/** The output comes last, so that a result which is shown cut still tells the status. */
+async function report({ store }: RunScope, child: StoredRun): Promise<CallResult> {
+  const run = await viewRun('', store, child);
+  // A child that is still under way is reported only when it has just been told to stop.
+  const status = isFinal(run.status) ? run.status : 'cancelled';
+  const deliverables = run.deliverables.map(({ url: _, ...file }) => ({ session: child.session, ...file }));
+  const text = JSON.stringify({
+    status,
+    stopReason: status === 'incomplete' ? run.stopReason : undefined,
+    error: run.error?.detail,
+    deliverables,
+    output: run.output,
+  });
+  return { text, isError: status === 'failed' || status === 'cancelled', childUsage: run.treeUsage ?? run.usage };
+}
+
+async function send(scope: ActionScope, { call, head, request }: ChildCall): Promise<void> {
+  try {
+    const files = await findFiles(scope, call.input as SubAgentInput);
+    await accept(scope.services, scope.store, head, { ...request, files, tree: treeBelow(scope) });
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    // Another worker may have found the files and sent the child; then its answer is the result.
+    if (await finalize(scope.store, head.id, { kind: 'unsent', head, request })) {
+      await appendResult(scope, call, { text: error.message, isError: true });
+    }
+  }
+}
+
+/** Takes the results of children that have ended, and sends those that are not yet sent, in call order. */
+export async function reconcileChildren(scope: ActionScope): Promise<void> {
+  const children = await childCalls(scope);
+  // A queued child has had its wake, unless a worker stopped part of the way through this list.
+  const inDoubt = scope.delivery.receives > 1 || scope.run.status !== 'waiting' || children.some(({ item }) => !item);
+  for (const child of children) {
+    const { call, item } = child;
+    if (!item) await send(scope, child);
+    else if (isFinal(item.status)) await appendResult(scope, call, await report(scope, item));
+    else if (inDoubt) await wakeIfQueued(scope.store, item);
+  }
+}
+
+/** Cancels the open children, and gives each call its result. */
+export async function stopChildren(scope: RunScope): Promise<void> {
+  const { store } = scope;
+  const children = await childCalls(scope);
+  // Those that have not started go first, or one would start in the place of a cancelled sibling.
+  const started = ({ item }: ChildCall): number => (item && item.status !== 'queued' ? 1 : 0);
+  for (const child of children.toSorted((a, b) => started(a) - started(b))) {
+    const { head, request } = child;
+    child.item ??=
+      (await finalize(store, head.id, { kind: 'unsent', head, request })) ?? (await store.runs.get(head.id));
+    if (child.item && !isFinal(child.item.status)) child.item = await cancel(store, child.item);
+  }
+  for (const { call, item } of children) if (item) await appendResult(scope, call, await report(scope, item));
+}

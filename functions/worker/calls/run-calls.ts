@@ -1,0 +1,55 @@
+import { Problem } from '../../../shared/contract/problem.ts';
+import type { Call } from '../../../shared/session/entries.ts';
+import { digest } from '../../../shared/session/key.ts';
+import { openCalls } from '../../../shared/session/next.ts';
+import { type ActionResult, CONTINUE } from '../run/action.ts';
+import type { ActionScope } from '../run/scope.ts';
+import { type Tool, ToolError } from '../tools/tool.ts';
+import { reconcileChildren } from './children.ts';
+import { appendResult, type CallResult } from './results.ts';
+import { toolContext } from './tool-context.ts';
+import { toolsOf } from './toolbox.ts';
+
+async function resultOf(scope: ActionScope, tool: Tool | undefined, call: Call): Promise<CallResult> {
+  if (!tool) return { text: `The tool "${call.name}" is no longer available.`, isError: true };
+  try {
+    // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
+    return await tool.run(call.input, toolContext(scope), digest(scope.run.id, scope.writer.open.stepCount, call.id));
+  } catch (error) {
+    if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };
+    throw error;
+  }
+}
+
+/**
+ * Works the open calls of the last step. Built-in tools go first and in call order, since an edit needs the write
+ * before it and a sub-agent may be sent that file. Sub-agents and remote tools then run side by side.
+ * A call that has no result by the end is pending, as a sub-agent's is until its run ends, and suspends this run.
+ */
+export async function runCalls(scope: ActionScope): Promise<ActionResult> {
+  const { writer } = scope;
+  const own = openCalls(writer.open).filter((call) => !call.child);
+  const tools = own.some((call) => !call.refused) ? (await toolsOf(scope)).tools : [];
+  const remote: (() => Promise<void>)[] = [];
+  for (const call of own) {
+    const tool = tools.find(({ spec }) => spec.name === call.name);
+    if (call.refused) {
+      await appendResult(scope, call, { text: call.refused.detail, isError: true });
+    } else if (!tool?.remote) {
+      await appendResult(scope, call, await resultOf(scope, tool, call));
+    } else {
+      remote.push(async () => {
+        const result = await resultOf(scope, tool, call);
+        await scope.throwIfStopped();
+        await appendResult(scope, call, result);
+      });
+    }
+  }
+
+  await reconcileChildren(scope);
+  // All are waited for even if one throws, so that none appends after the run has moved on.
+  for (const settled of await Promise.allSettled(remote.map((call) => call()))) {
+    if (settled.status === 'rejected') throw settled.reason;
+  }
+  return openCalls(writer.open).length > 0 ? { kind: 'suspend' } : CONTINUE;
+}

@@ -1,0 +1,25 @@
+import type { ActionScope } from '../run/scope.ts';
+import type { SessionReader } from '../tools/built-in/define.ts';
+import type { ToolContext } from '../tools/tool.ts';
+import { resultBytes } from './results.ts';
+
+export function toolContext({ store, run, agent, signal, limits }: ActionScope): ToolContext {
+  return {
+    ids: { workspace: store.ref.workspace, thread: store.ref.id, run: run.id, agent: agent.id },
+    signal,
+    timeoutSeconds: limits.toolTimeoutSeconds,
+    keepFile: (name, mediaType, bytes) => store.blobs.putFile(name, mediaType, bytes),
+  };
+}
+
+export function sessionReader(scope: ActionScope): SessionReader {
+  const { writer, store } = scope;
+  return {
+    get state() {
+      return writer.state;
+    },
+    log: { entry: (seq) => writer.log.entry(seq) },
+    readFile: (file) => store.blobs.getFile(file),
+    resultBytes: () => resultBytes(scope),
+  };
+}

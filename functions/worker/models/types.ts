@@ -1,0 +1,3 @@
+import type { LanguageModelV4 } from '@ai-sdk/provider';
+
+export type Model = Pick<LanguageModelV4, 'doStream'>;

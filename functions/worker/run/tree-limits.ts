@@ -1,0 +1,68 @@
+import type { LimitName } from '../../../shared/contract/limits.ts';
+import type { Usage } from '../../../shared/contract/runs.ts';
+import { addUsage } from '../../../shared/session/entries.ts';
+import type { RunRequest } from '../../../shared/store/runs.ts';
+import type { TreeLimit } from '../../../shared/store/tree-limits.ts';
+import type { ActionScope } from './scope.ts';
+
+function tokens({ inputTokens, outputTokens }: Usage): number {
+  return inputTokens + outputTokens;
+}
+
+function inherited({ request }: ActionScope): TreeLimit[] {
+  return request.tree?.budgets ?? [];
+}
+
+/** A run needs a limit of its own only where none above it is as tight. */
+function ownLimit(scope: ActionScope): TreeLimit | undefined {
+  const { maxDelegations, maxTotalTokens } = scope.limits;
+  const covered = inherited(scope).some(
+    (above) => above.maxDelegations <= maxDelegations && above.maxTotalTokens <= maxTotalTokens,
+  );
+  return covered ? undefined : { run: scope.run.id, maxDelegations, maxTotalTokens };
+}
+
+/** What this run's children inherit. Below zero, `depthLeft` allows no child. */
+export function treeBelow(scope: ActionScope): NonNullable<RunRequest['tree']> {
+  const own = ownLimit(scope);
+  const depth = Math.min(scope.limits.maxDepth, scope.request.tree?.depthLeft ?? Number.POSITIVE_INFINITY);
+  return { depthLeft: depth - 1, budgets: [...inherited(scope), ...(own ? [own] : [])] };
+}
+
+/** Counts the children in, in order. Each answer is the limit that refuses that child, if one does. */
+export async function admit(scope: ActionScope, children: string[]): Promise<(LimitName | undefined)[]> {
+  const { depthLeft, budgets } = treeBelow(scope);
+  if (depthLeft < 0) return children.map(() => 'maxDepth');
+  const own = ownLimit(scope);
+  if (own && children.length > 0) await scope.store.treeLimits.open(own);
+
+  const refusals: (LimitName | undefined)[] = [];
+  for (const child of children) {
+    let admitted = !refusals.at(-1);
+    for (const limit of budgets) admitted &&= await scope.store.treeLimits.admit(limit, child);
+    refusals.push(admitted ? undefined : 'maxDelegations');
+  }
+  return refusals;
+}
+
+/** Tells the rest of the tree what this run has used with `latest`. Its own limit matters only to new children. */
+export async function recordUsage(
+  scope: ActionScope,
+  latest: Usage,
+  { delegates }: { delegates: boolean },
+): Promise<void> {
+  const used = tokens(addUsage(scope.writer.open.usage, latest));
+  const budgets = delegates ? treeBelow(scope).budgets : inherited(scope);
+  await Promise.all(budgets.map((limit) => scope.store.treeLimits.record(limit, scope.run.id, used)));
+}
+
+/** Asked before a step, when all the run's children have ended and the log holds their usage. */
+export async function isOutOfTokens(scope: ActionScope): Promise<boolean> {
+  const { usage, childUsage } = scope.writer.open;
+  if (tokens(addUsage(usage, childUsage)) >= scope.limits.maxTotalTokens) return true;
+  for (const limit of inherited(scope)) {
+    const others = await scope.store.treeLimits.usedByOthers(limit, scope.run.id);
+    if (others + tokens(usage) >= limit.maxTotalTokens) return true;
+  }
+  return false;
+}

@@ -1,0 +1,104 @@
+import * as z from 'zod';
+import { LIMITS } from '../../../shared/contract/limits.ts';
+import { InlineFile } from '../../../shared/contract/runs.ts';
+import { clip } from '../../../shared/contract/text.ts';
+import { check } from '../../../shared/contract/validate.ts';
+import { backOff } from '../../../shared/runtime/back-off.ts';
+import { turnsToForget } from '../../../shared/session/context-window.ts';
+import { type DeliverableRef, NO_USAGE, textOf } from '../../../shared/session/entries.ts';
+import { fileInfo, rememberedDeliverables, withVersions } from '../../../shared/session/files.ts';
+import type { Target } from '../../../shared/store/records.ts';
+import { toolContext } from '../calls/tool-context.ts';
+import { endWith, failWith, type RunEnding } from '../run/action.ts';
+import type { ActionScope } from '../run/scope.ts';
+import { postJson } from '../tools/remote/http.ts';
+import { ToolError } from '../tools/tool.ts';
+
+const ATTEMPTS = 4;
+/** Each is a read from the bucket, on every turn. */
+const MOST_WITH_DATA = 50;
+
+const EndpointReply = z.object({
+  output: z.string(),
+  deliverables: z.array(z.object(InlineFile.shape)).max(LIMITS.files).nullish(),
+});
+
+async function payload({ writer, store }: ActionScope): Promise<unknown> {
+  const { state, open } = writer;
+  // The newest carry their bytes, and the rest only their names, so that the request stays bounded.
+  let room = LIMITS.replyBytes;
+  const show = async (file: DeliverableRef, index: number): Promise<object> => {
+    room -= file.size;
+    const shown = room >= 0 && index < MOST_WITH_DATA ? await store.blobs.withData(file) : fileInfo(file);
+    return { ...shown, version: file.version };
+  };
+  const newestFirst = rememberedDeliverables(state).toReversed().map(show);
+  const [files, deliverables] = await Promise.all([
+    Promise.all(open.turn.files.map((file) => store.blobs.withData(file))),
+    Promise.all(newestFirst),
+  ]);
+  return {
+    prompt: open.turn.prompt,
+    files,
+    history: state.turns.map(({ prompt, steps }) => ({ prompt, output: textOf(steps.at(-1)?.parts ?? []) })),
+    deliverables: deliverables.toReversed(),
+  };
+}
+
+async function postWithRetries(scope: ActionScope, endpoint: Target): Promise<string> {
+  const body = await payload(scope);
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return new TextDecoder().decode((await postJson(scope, toolContext(scope), endpoint, body, scope.run.id)).bytes);
+    } catch (error) {
+      if (!(error instanceof ToolError && error.kind === 'transient') || attempt === ATTEMPTS) throw error;
+      await backOff(attempt, { firstMs: scope.services.settings.models.retryMs * 2, signal: scope.signal });
+    }
+  }
+}
+
+function readReply(text: string): z.infer<typeof EndpointReply> {
+  const wrong = (cause: string): ToolError => new ToolError(`It must answer {output, deliverables?} as JSON. ${cause}`);
+  let json: unknown;
+  try {
+    json = JSON.parse(text);
+  } catch {
+    throw wrong(`It answered: ${clip(text, 200)}`);
+  }
+  const checked = check(EndpointReply, json, 'answer');
+  if ('complaints' in checked) throw wrong(checked.complaints[0]?.text ?? '');
+  return checked.value;
+}
+
+/** An endpoint agent's run has one step: the user's service is sent the session so far, and answers. */
+export async function endpointStep(scope: ActionScope, endpoint: Target): Promise<RunEnding> {
+  const { writer, store, run } = scope;
+  const turns = turnsToForget(writer.state, scope.contextTokens);
+  if (turns > 0) await writer.append(run.id, () => ({ type: 'compacted', method: 'forgotten', turns }));
+  // Left from when the agent had a model. The receipt must not count what the endpoint is not sent.
+  if (writer.state.summary && !writer.open.omitted) {
+    const cause = 'An endpoint is sent no summary.';
+    await writer.append(run.id, () => ({ type: 'compacted', method: 'omitted', turns: 0, summaryToo: true, cause }));
+  }
+  try {
+    const { output, deliverables } = readReply(await postWithRetries(scope, endpoint));
+    await scope.throwIfStopped();
+    const files = await Promise.all(
+      (deliverables ?? []).map(({ name, mediaType, data }) =>
+        store.blobs.putFile(name, mediaType, Buffer.from(data, 'base64')),
+      ),
+    );
+    return endWith(
+      { status: 'completed' },
+      {
+        step: { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE },
+        produced: withVersions(writer.state, files),
+      },
+    );
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    if (error.kind === 'timeout') return endWith({ status: 'incomplete', limit: 'toolTimeoutSeconds' });
+    const detail = `The agent's endpoint failed. ${clip(error.message, 1_000)}`;
+    return failWith({ code: 'endpoint_failed', detail, retryable: error.kind === 'transient' });
+  }
+}

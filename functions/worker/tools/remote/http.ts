@@ -1,0 +1,52 @@
+import { isUtf8 } from 'node:buffer';
+import { unescape as unquote } from 'node:querystring';
+import { isText } from '../../../../shared/session/files.ts';
+import type { HttpTool, Target } from '../../../../shared/store/records.ts';
+import { type Tool, type ToolContext, ToolError } from '../tool.ts';
+import type { Incoming } from './post.ts';
+import { headersFor, inTime, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
+
+function filenameIn(disposition = ''): string | undefined {
+  const encoded = /filename\*=utf-8'[^']*'([^;]+)/i.exec(disposition)?.[1];
+  return encoded ? unquote(encoded) : /filename="?([^";]+)/i.exec(disposition)?.[1];
+}
+
+/** Calls an HTTP tool or an endpoint agent. Any answer but a 2xx is a `ToolError`. */
+export async function postJson(
+  deps: RemoteDeps,
+  context: ToolContext,
+  target: Target,
+  input: unknown,
+  idempotencyKey: string,
+): Promise<Incoming> {
+  const headers = {
+    ...(await headersFor(deps, context, target)),
+    'Content-Type': 'application/json',
+    'Idempotency-Key': idempotencyKey,
+  };
+  const reply = await inTime(context, (signal) =>
+    postTo(deps, target, { headers, body: JSON.stringify(input), signal }),
+  );
+  const { status } = reply;
+  if (status < 300) return reply;
+  if (status < 400) throw new ToolError(`HTTP ${status}: redirects are not followed; configure the final URL.`);
+  throw new ToolError(`HTTP ${status}: ${reply.bytes}`, status === 429 || status >= 500 ? 'transient' : 'permanent');
+}
+
+export function httpTool(deps: RemoteDeps, tool: HttpTool): Tool {
+  const { name, description, inputSchema } = tool;
+  return {
+    spec: { name, description, inputSchema },
+    remote: true,
+    async run(input, context, idempotencyKey) {
+      const { headers, bytes } = await postJson(deps, context, tool, input, idempotencyKey);
+      const mediaType = headers['content-type'] ?? (isUtf8(bytes) ? 'text/plain' : 'application/octet-stream');
+      // An SVG is text, but it was asked for as a picture.
+      if (bytes.length === 0 || (isText(mediaType) && !mediaType.startsWith('image/'))) {
+        return { text: new TextDecoder().decode(bytes) };
+      }
+      const filename = filenameIn(headers['content-disposition']);
+      return { text: '', files: [await keepReturnedFile(context, name, { name: filename, mediaType, bytes })] };
+    },
+  };
+}

@@ -1,0 +1,73 @@
+import { FileName, MediaType } from '../../../../shared/contract/common.ts';
+import { openHeaders } from '../../../../shared/runtime/sealing.ts';
+import type { Services } from '../../../../shared/runtime/services.ts';
+import type { FileRef } from '../../../../shared/session/entries.ts';
+import type { Target } from '../../../../shared/store/records.ts';
+import { type ToolContext, ToolError } from '../tool.ts';
+import type { Incoming, Outgoing, Post } from './post.ts';
+
+/** A shorter value, such as a version or a language, is no secret, and hiding it would garble the reply. */
+const SHORTEST_SECRET = 6;
+
+/** What calling a tenant's server takes: the guarded client, and the key that opens its headers. */
+export interface RemoteDeps {
+  services: Services;
+  post: Post;
+}
+
+/** The agent's own headers for a target, and those that say who is calling. */
+export async function headersFor(
+  { services }: RemoteDeps,
+  context: ToolContext,
+  target: Target,
+): Promise<Record<string, string>> {
+  const { workspace, thread, run, agent } = context.ids;
+  const own = await openHeaders(services, { workspace, agent }, target);
+  if (!own) throw new ToolError("Its headers cannot be decrypted; save them again in the agent's configuration.");
+  // Web firewalls commonly refuse a request that names no client.
+  const client = Object.keys(own).some((name) => /^user-agent$/i.test(name))
+    ? undefined
+    : { 'User-Agent': 'subthread' };
+  const ids = { 'X-Workspace-Id': workspace, 'X-Thread-Id': thread, 'X-Run-Id': run };
+  return { ...client, ...own, ...ids, 'Accept-Encoding': 'identity' };
+}
+
+/** Posts to a target. A server that refuses a credential often quotes it, and that reply goes into the log. */
+export async function postTo({ post }: RemoteDeps, target: Target, outgoing: Outgoing): Promise<Incoming> {
+  const reply = await post(target.url, outgoing);
+  if (reply.status < 400) return reply;
+  const sent = new Headers(outgoing.headers);
+  const values = (target.headers?.names ?? []).map((name) => sent.get(name) ?? '');
+  // A token may be quoted without its scheme, such as "Bearer".
+  const secrets = values.map((value) => value.replace(/^\w+ +/, '')).filter(({ length }) => length >= SHORTEST_SECRET);
+  let text = reply.bytes.toString();
+  for (const secret of secrets) text = text.replaceAll(secret, '[hidden]');
+  return { ...reply, bytes: Buffer.from(text) };
+}
+
+/** Gives a call the agent's `toolTimeoutSeconds`, or `mostSeconds` if that is less. */
+export async function inTime<Result>(
+  { timeoutSeconds, signal }: ToolContext,
+  call: (signal: AbortSignal) => Promise<Result>,
+  mostSeconds = timeoutSeconds,
+): Promise<Result> {
+  const seconds = Math.min(timeoutSeconds, mostSeconds);
+  const timeout = AbortSignal.timeout(seconds * 1000);
+  try {
+    return await call(AbortSignal.any([signal, timeout]));
+  } catch (error) {
+    signal.throwIfAborted();
+    throw timeout.aborted ? new ToolError(`There was no answer within ${seconds} s.`, 'timeout') : error;
+  }
+}
+
+/** Stores bytes that a tool returned. Without a usable name of their own, they take the tool's. */
+export function keepReturnedFile(
+  { keepFile }: ToolContext,
+  tool: string,
+  file: { name?: string; mediaType?: string; bytes: Uint8Array },
+): Promise<FileRef> {
+  const mediaType = MediaType.safeParse(file.mediaType).data ?? 'application/octet-stream';
+  const extension = /\/([a-z0-9]{2,5})(?:[+; ]|$)/.exec(mediaType)?.[1] ?? 'bin';
+  return keepFile(FileName.safeParse(file.name).data ?? `${tool}.${extension}`, mediaType, file.bytes);
+}

@@ -1,0 +1,33 @@
+import type { FinalStatus } from '../contract/runs.ts';
+import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
+import type { ThreadStore } from '../store/thread-store.ts';
+
+/** The ways in which a run's item becomes final. */
+export type Finalization =
+  /** The entry `seq` has ended the run in its session's log. */
+  | { kind: 'ended'; status: FinalStatus; seq: number }
+  /** It is cancelled before any worker has claimed it. */
+  | { kind: 'unclaimed' }
+  /** Its parent will not send it. Storing it as cancelled keeps a stale worker from sending it after all. */
+  | { kind: 'unsent'; head: RunHead; request: RunRequest };
+
+/**
+ * The one place where a run gets its final status, and where what follows from that is done. Undefined if the item
+ * was not in the state that `how` expects, as when another writer came first.
+ */
+export async function finalize(store: ThreadStore, id: string, how: Finalization): Promise<StoredRun | undefined> {
+  const { runs } = store;
+  // Its parent is the caller, and needs no wake.
+  if (how.kind === 'unsent') return runs.create(how.head, how.request, 'cancelled');
+  const run =
+    how.kind === 'unclaimed'
+      ? await runs.cancelQueued(id)
+      : ((await runs.finish(id, how.status, how.seq)) ?? (await runs.get(id)));
+  // The status comes first, because the woken parent reads it.
+  if (run) await wakeParent(store, run);
+  return run;
+}
+
+export async function wakeParent(store: ThreadStore, { parentRun, parentSession }: StoredRun): Promise<void> {
+  if (parentRun && parentSession) await store.wake({ id: parentRun, session: parentSession });
+}

@@ -1,0 +1,168 @@
+import * as z from 'zod';
+import { ModelName, OFFLINE_MODEL } from '../contract/agents.ts';
+import { RetentionDays } from '../contract/threads.ts';
+
+export const LOG_LEVELS = ['DEBUG', 'INFO', 'WARN', 'ERROR', 'SILENT'] as const;
+
+export type Environment = Record<string, string | undefined>;
+
+/** A secret, or the ARN of the Secrets Manager secret that holds it. */
+export type SecretSource = { value: string } | { arn: string };
+
+/** Everything that differs between deployments, AWS and the embedded stack included. */
+export interface Settings {
+  table: string;
+  bucket: string;
+  queueUrl: string;
+  region: string;
+  /** Unset: AWS itself. */
+  endpoints: { dynamodb?: string; sqs?: string; s3?: string };
+  adminKey?: SecretSource;
+  /** Encrypts the headers of tools and endpoint agents. */
+  encryptionKey?: SecretSource;
+  models: ModelSettings;
+  /** Hosts (`name` or `name:port`) that tools may reach even on private addresses or over plain HTTP. */
+  toolHosts: string[];
+  /** Whether tools may reach loopback addresses, and the ports there that they never may. */
+  toolLoopback: { allowed: boolean; exceptPorts: number[] };
+  /** Origins whose pages may call the API, or `*`. */
+  browserOrigins: string[];
+  /** The `service` dimension of the metrics. Unset: none are written. */
+  metrics?: string;
+  /** For threads without their own. Unset: kept until deleted. */
+  retentionDays?: number;
+  /** How long a dead worker blocks its session. */
+  leaseSeconds: number;
+  /** Past this many receives of one message, the open run fails instead of killing another worker. */
+  maxReceives: number;
+  /** How long after acceptance the janitor first wakes a run that has not ended. */
+  overdueSeconds: number;
+  /** How long a writer may outlive a deletion: the longest function timeout. */
+  purgeGraceSeconds: number;
+  /** The life of one streamed answer; clients resume after it. */
+  streamSeconds: number;
+  /** The requests that one workspace may send in a minute. */
+  rateLimit: number;
+  logLevel: (typeof LOG_LEVELS)[number];
+}
+
+/** A provider is set up when its field is present. */
+export interface ModelSettings {
+  default: string;
+  /** Model names; a trailing `*` matches any ending. Unset: all. */
+  allowed?: string[];
+  openai?: { baseUrl: string; key?: SecretSource };
+  anthropic?: { baseUrl: string; key?: SecretSource };
+  bedrock?: { baseUrl?: string; region: string; key?: SecretSource };
+  /** The wait before a model call's first retry; it doubles each time. */
+  retryMs: number;
+}
+
+/** A setting that is missing or wrong. The message is one line. */
+export class SettingsError extends Error {}
+
+const required = z.string('is not set');
+const url = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean));
+const whole = z.coerce.number('must be a number').int('must be a whole number').positive('must be above 0');
+const onOff = z.stringbool('must be "on" or "off"');
+
+const Variables = z.object({
+  SUBTHREAD_TABLE: required,
+  SUBTHREAD_BUCKET: required,
+  SUBTHREAD_QUEUE_URL: required,
+  SUBTHREAD_DYNAMODB_URL: url.optional(),
+  SUBTHREAD_SQS_URL: url.optional(),
+  SUBTHREAD_S3_URL: url.optional(),
+  SUBTHREAD_MODEL: ModelName.default(OFFLINE_MODEL),
+  SUBTHREAD_ALLOWED_MODELS: list.optional(),
+  SUBTHREAD_BEDROCK: onOff.optional(),
+  SUBTHREAD_RETRY_MS: whole.default(250),
+  SUBTHREAD_TOOL_HOSTS: list.default([]),
+  SUBTHREAD_TOOL_LOOPBACK: onOff.default(false),
+  SUBTHREAD_TOOL_BLOCKED_PORTS: list
+    .pipe(z.array(z.string().transform(Number).pipe(z.int('must be ports'))))
+    .default([]),
+  SUBTHREAD_BROWSER_ORIGINS: list.default([]),
+  SUBTHREAD_METRICS: z.string().optional(),
+  SUBTHREAD_RETENTION_DAYS: z.string().transform(Number).pipe(RetentionDays).optional(),
+  SUBTHREAD_LEASE_SECONDS: whole.default(60),
+  SUBTHREAD_MAX_RECEIVES: whole.default(3),
+  SUBTHREAD_OVERDUE_SECONDS: whole.default(120),
+  SUBTHREAD_PURGE_GRACE_SECONDS: whole.default(900),
+  SUBTHREAD_STREAM_SECONDS: whole.default(240),
+  SUBTHREAD_RATE_LIMIT: whole.default(30_000),
+  SUBTHREAD_LOG_LEVEL: z.string().toUpperCase().pipe(z.enum(LOG_LEVELS)).default('INFO'),
+  OPENAI_BASE_URL: url.optional(),
+  ANTHROPIC_BASE_URL: url.optional(),
+  AWS_ENDPOINT_URL_BEDROCK_RUNTIME: url.optional(),
+});
+type Variables = z.infer<typeof Variables>;
+
+/** `NAME` holds the secret itself, `NAME_SECRET` its ARN. */
+function secret(env: Environment, name: string): SecretSource | undefined {
+  const value = env[name];
+  const arn = env[`${name}_SECRET`];
+  if (value) return { value };
+  return arn ? { arn } : undefined;
+}
+
+function modelSettings(env: Environment, variables: Variables, region: string): ModelSettings {
+  const keyed = (name: 'OPENAI' | 'ANTHROPIC', vendorUrl: string): ModelSettings['openai'] => {
+    const key = secret(env, `${name}_API_KEY`);
+    const baseUrl = variables[`${name}_BASE_URL`];
+    return key || baseUrl ? { baseUrl: baseUrl ?? vendorUrl, key } : undefined;
+  };
+  const bedrock = {
+    baseUrl: variables.AWS_ENDPOINT_URL_BEDROCK_RUNTIME,
+    region,
+    key: secret(env, 'AWS_BEARER_TOKEN_BEDROCK'),
+  };
+  const hasBedrock = Boolean(bedrock.baseUrl || bedrock.key || env.AWS_ACCESS_KEY_ID || env.AWS_PROFILE);
+  return {
+    default: variables.SUBTHREAD_MODEL,
+    allowed: variables.SUBTHREAD_ALLOWED_MODELS,
+    openai: keyed('OPENAI', 'https://api.openai.com/v1'),
+    anthropic: keyed('ANTHROPIC', 'https://api.anthropic.com/v1'),
+    bedrock: (variables.SUBTHREAD_BEDROCK ?? hasBedrock) ? bedrock : undefined,
+    retryMs: variables.SUBTHREAD_RETRY_MS,
+  };
+}
+
+/** The only reader of environment variables. An empty variable counts as unset. */
+export function readSettings(env: Environment): Settings {
+  const parsed = Variables.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
+  if (!parsed.success) {
+    throw new SettingsError(
+      parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`).join('; '),
+    );
+  }
+  const variables = parsed.data;
+  const region = env.AWS_REGION || env.AWS_DEFAULT_REGION || 'us-east-1';
+  return {
+    table: variables.SUBTHREAD_TABLE,
+    bucket: variables.SUBTHREAD_BUCKET,
+    queueUrl: variables.SUBTHREAD_QUEUE_URL,
+    region,
+    endpoints: {
+      dynamodb: variables.SUBTHREAD_DYNAMODB_URL,
+      sqs: variables.SUBTHREAD_SQS_URL,
+      s3: variables.SUBTHREAD_S3_URL,
+    },
+    adminKey: secret(env, 'SUBTHREAD_ADMIN_KEY'),
+    encryptionKey: secret(env, 'SUBTHREAD_ENCRYPTION_KEY'),
+    models: modelSettings(env, variables, region),
+    toolHosts: variables.SUBTHREAD_TOOL_HOSTS,
+    toolLoopback: { allowed: variables.SUBTHREAD_TOOL_LOOPBACK, exceptPorts: variables.SUBTHREAD_TOOL_BLOCKED_PORTS },
+    browserOrigins: variables.SUBTHREAD_BROWSER_ORIGINS,
+    metrics: variables.SUBTHREAD_METRICS,
+    retentionDays: variables.SUBTHREAD_RETENTION_DAYS,
+    leaseSeconds: variables.SUBTHREAD_LEASE_SECONDS,
+    maxReceives: variables.SUBTHREAD_MAX_RECEIVES,
+    overdueSeconds: variables.SUBTHREAD_OVERDUE_SECONDS,
+    purgeGraceSeconds: variables.SUBTHREAD_PURGE_GRACE_SECONDS,
+    streamSeconds: variables.SUBTHREAD_STREAM_SECONDS,
+    rateLimit: variables.SUBTHREAD_RATE_LIMIT,
+    logLevel: variables.SUBTHREAD_LOG_LEVEL,
+  };
+}

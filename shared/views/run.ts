@@ -1,0 +1,70 @@
+import type { Mode, Run } from '../contract/runs.ts';
+import { addUsage, type Ended, type Entry, NO_USAGE, outputOf } from '../session/entries.ts';
+import { fileInfo } from '../session/files.ts';
+import { receipt } from '../session/receipt.ts';
+import type { StoredRun } from '../store/runs.ts';
+import type { ThreadStore } from '../store/thread-store.ts';
+import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
+
+/** What the log says of a run, so far or at its end. */
+type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables'>>;
+
+export function threadUrl(baseUrl: string, store: ThreadStore): string {
+  return `${baseUrl}/v1/threads/${encodeURIComponent(store.ref.id)}`;
+}
+
+export function sessionLink(
+  baseUrl: string,
+  store: ThreadStore,
+  { id, mode }: { id: string; mode: Mode },
+): SessionLink {
+  return { id, mode, url: `${threadUrl(baseUrl, store)}/sessions/${id}` };
+}
+
+export async function endedEntry(
+  store: ThreadStore,
+  session: string,
+  seq: number | undefined,
+): Promise<Entry<Ended> | undefined> {
+  const entry = seq === undefined ? undefined : await store.log(session).entry(seq);
+  return entry?.type === 'ended' ? entry : undefined;
+}
+
+async function progressOf(store: ThreadStore, run: StoredRun): Promise<Progress> {
+  if (run.status !== 'running' && run.status !== 'waiting') return {};
+  const { open, last } = await store.log(run.session).load();
+  if (open?.run === run.id) return { ...open, treeUsage: open.childUsage && addUsage(open.usage, open.childUsage) };
+  // Ended in the log, and about to be finalized.
+  return (last?.run === run.id && (await endedEntry(store, run.session, last.seq))) || {};
+}
+
+/** A run as the API shows it. The status is the item's; all that the run did comes from the log. */
+export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRun): Promise<Run> {
+  const [request, ended] = await Promise.all([run.request(), endedEntry(store, run.session, run.endSeq)]);
+  const progress = ended ?? (await progressOf(store, run));
+  const session = sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
+  const endedAt = ended?.at ?? run.endedAt;
+  return {
+    id: run.id,
+    kind: request.kind,
+    thread: store.ref.id,
+    parent: request.parent ?? null,
+    attachment: run.attachment ?? null,
+    agent: request.agent,
+    parentRun: run.parentRun ?? null,
+    prompt: request.prompt,
+    files: (request.files ?? []).map(fileInfo),
+    metadata: request.metadata ?? {},
+    status: run.status,
+    stopReason: ended?.stopReason ?? (run.status === 'cancelled' ? 'cancelled' : null),
+    output: ended ? outputOf(ended) : null,
+    error: ended?.error ?? null,
+    session: receipt(session, progress.recall),
+    deliverables: (progress.deliverables ?? []).map((file) => deliverableLink(session, file)),
+    usage: progress.usage ?? NO_USAGE,
+    treeUsage: progress.treeUsage,
+    createdAt: timestamp(run.createdAt),
+    startedAt: progress.startedAt === undefined ? null : timestamp(progress.startedAt),
+    endedAt: endedAt === undefined ? null : timestamp(endedAt),
+  };
+}

@@ -1,0 +1,118 @@
+import type { Deliverable, Mode } from '../contract/runs.ts';
+import type { TimelineEntry } from '../contract/sessions.ts';
+import {
+  type Compacted,
+  callsOf,
+  type DeliverableRef,
+  type Entry,
+  outputOf,
+  type Step,
+  textOf,
+} from '../session/entries.ts';
+import { fileInfo } from '../session/files.ts';
+import { receipt } from '../session/receipt.ts';
+
+/** Timeline numbers for each stored entry: room for a reply, its deliverables and the end. */
+const PLACES = 100;
+
+/** A session as an answer names it. `url` is the session's own. */
+export interface SessionLink {
+  id: string;
+  mode: Mode;
+  url: string;
+}
+
+type Shown<From = TimelineEntry> = From extends unknown ? Omit<From, 'seq' | 'run' | 'at'> : never;
+
+/** The stored entry behind a timeline `seq`. */
+export function storedSeq(timelineSeq: number): number {
+  return Math.floor(timelineSeq / PLACES);
+}
+
+export function timestamp(milliseconds: number): string {
+  return new Date(milliseconds).toISOString();
+}
+
+export function deliverableLink(session: SessionLink, file: DeliverableRef): Deliverable {
+  const url = `${session.url}/deliverables/${encodeURIComponent(file.name)}?version=${file.version}`;
+  return { ...fileInfo(file), version: file.version, url };
+}
+
+function showStep({ model, parts, usage, warnings: stored = [], mediaRefused }: Step): Shown {
+  const whose = mediaRefused === 'earlier' ? "earlier turns'" : "session's";
+  const byName = `The provider refused the request, and took it with only the names of the ${whose} images and PDFs.`;
+  const warnings = mediaRefused ? [...stored, byName] : stored;
+  const toolCalls = callsOf(parts).map(({ id, name, input, child }) => ({
+    id,
+    name,
+    input,
+    ...(child && { childRun: child.run, childSession: child.session }),
+  }));
+  const reasoning = textOf(parts, 'reasoning') || null;
+  return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage, warnings };
+}
+
+function showCompacted(entry: Compacted): Shown {
+  const shown = { type: 'compacted', summary: null, turns: 'turns' in entry ? entry.turns : 0 } as const;
+  switch (entry.method) {
+    case 'summarized':
+      return { ...shown, method: 'summarized', summary: entry.summary, detail: 'The oldest turns were summarised.' };
+    case 'omitted':
+      return { ...shown, method: 'omitted', detail: `This run goes without the oldest turns. ${entry.cause}` };
+    case 'forgotten':
+      return { ...shown, method: 'omitted', detail: 'The oldest turns are no longer sent to the endpoint.' };
+    case 'shortened':
+      return { ...shown, method: 'shortened', detail: "This run's older steps were cut short." };
+  }
+}
+
+function show(entry: Entry, session: SessionLink): Shown[] {
+  const deliverables = (files: DeliverableRef[] = []): Shown[] =>
+    files.map((file) => ({ type: 'deliverable', ...deliverableLink(session, file) }));
+  switch (entry.type) {
+    case 'started': {
+      const { prompt, files = [], recall } = entry;
+      return entry.reset
+        ? []
+        : [{ type: 'started', prompt, files: files.map(fileInfo), receipt: receipt(session, recall) }];
+    }
+    case 'step':
+      return [showStep(entry.step)];
+    case 'result': {
+      const { call: callId, name, text: output, isError = false } = entry;
+      return [{ type: 'tool_result', callId, name, output, isError }, ...deliverables(entry.deliverables)];
+    }
+    case 'compacted':
+      return [showCompacted(entry)];
+    case 'ended': {
+      const { status, stopReason, error = null, usage, step } = entry;
+      return [
+        ...(entry.reset ? [{ type: 'reset' } as const] : []),
+        ...(step ? [showStep(step)] : []),
+        ...deliverables(entry.produced),
+        {
+          type: 'ended',
+          status,
+          stopReason,
+          output: outputOf(entry),
+          error,
+          receipt: receipt(session, entry.recall),
+          usage,
+        },
+      ];
+    }
+    default:
+      return [];
+  }
+}
+
+/** How one stored entry shows: as none, one or several, in order. */
+export function timelineOf(entry: Entry, session: SessionLink): TimelineEntry[] {
+  const { run, seq, at } = entry;
+  return show(entry, session).map((shown, place) => ({
+    seq: seq * PLACES + place,
+    run,
+    at: timestamp(at),
+    ...shown,
+  }));
+}
