@@ -15,6 +15,9 @@ export const ModelName = z
   .string()
   .regex(/^[a-z]+\/[A-Za-z0-9][\w.:@/+-]{0,199}$/, 'use "provider/model", such as "offline/echo"');
 
+export const REASONING_EFFORTS = ['none', 'low', 'medium', 'high'] as const;
+export type ReasoningEffort = (typeof REASONING_EFFORTS)[number];
+
 const Name = Text.max(200);
 
 const TargetUrl = z

@@ -63,8 +63,17 @@ export const MessageInput = z.strictObject({ agent: Slug, ...runInput }).meta({ 
 export type MessageInput = z.infer<typeof MessageInput>;
 
 export const Usage = z
-  .object({ inputTokens: z.int(), cachedInputTokens: z.int(), outputTokens: z.int() })
-  .meta({ id: 'Usage', description: '`inputTokens` includes the cached ones.' });
+  .object({
+    inputTokens: z.int(),
+    cachedInputTokens: z.int(),
+    cacheWriteTokens: z.int(),
+    outputTokens: z.int(),
+    reasoningTokens: z.int(),
+  })
+  .meta({
+    id: 'Usage',
+    description: '`inputTokens` includes those read from and written to the cache, and `outputTokens` the reasoning.',
+  });
 export type Usage = z.infer<typeof Usage>;
 
 export const RunError = z

@@ -148,14 +148,21 @@ export type EntryBody =
 /** `at` is for people. Order comes from `seq`, which starts at 1 and never skips. */
 export type Entry<Body extends EntryBody = EntryBody> = Body & { seq: number; run: string; at: number };
 
-export const NO_USAGE: Usage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 };
+export const NO_USAGE: Usage = {
+  inputTokens: 0,
+  cachedInputTokens: 0,
+  cacheWriteTokens: 0,
+  outputTokens: 0,
+  reasoningTokens: 0,
+};
 
-export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {
-  return {
-    inputTokens: a.inputTokens + b.inputTokens,
-    cachedInputTokens: a.cachedInputTokens + b.cachedInputTokens,
-    outputTokens: a.outputTokens + b.outputTokens,
-  };
+/** The sum. Usage that was stored in format 1 lacks two of the counts, and they come out as 0. */
+export function addUsage(...usages: (Partial<Usage> | undefined)[]): Usage {
+  const total = { ...NO_USAGE };
+  for (const count of Object.keys(total) as (keyof Usage)[]) {
+    for (const usage of usages) total[count] += usage?.[count] ?? 0;
+  }
+  return total;
 }
 
 export function callsOf(parts: StepPart[]): Call[] {

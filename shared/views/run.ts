@@ -1,5 +1,5 @@
 import type { Mode, Run } from '../contract/runs.ts';
-import { addUsage, type Ended, type Entry, NO_USAGE, outputOf } from '../session/entries.ts';
+import { addUsage, type Ended, type Entry, outputOf } from '../session/entries.ts';
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
 import type { StoredRun } from '../store/runs.ts';
@@ -61,8 +61,8 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     error: ended?.error ?? null,
     session: receipt(session, progress.recall),
     deliverables: (progress.deliverables ?? []).map((file) => deliverableLink(session, file)),
-    usage: progress.usage ?? NO_USAGE,
-    treeUsage: progress.treeUsage,
+    usage: addUsage(progress.usage),
+    treeUsage: progress.treeUsage && addUsage(progress.treeUsage),
     createdAt: timestamp(run.createdAt),
     startedAt: progress.startedAt === undefined ? null : timestamp(progress.startedAt),
     endedAt: endedAt === undefined ? null : timestamp(endedAt),

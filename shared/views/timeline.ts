@@ -1,6 +1,7 @@
 import type { Deliverable, Mode } from '../contract/runs.ts';
 import type { TimelineEntry } from '../contract/sessions.ts';
 import {
+  addUsage,
   type Compacted,
   callsOf,
   type DeliverableRef,
@@ -49,7 +50,7 @@ function showStep({ model, parts, usage, warnings: stored = [], mediaRefused }: 
     ...(child && { childRun: child.run, childSession: child.session }),
   }));
   const reasoning = textOf(parts, 'reasoning') || null;
-  return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage, warnings };
+  return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage: addUsage(usage), warnings };
 }
 
 function showCompacted(entry: Compacted): Shown {
@@ -97,7 +98,7 @@ function show(entry: Entry, session: SessionLink): Shown[] {
           output: outputOf(entry),
           error,
           receipt: receipt(session, entry.recall),
-          usage,
+          usage: addUsage(usage),
         },
       ];
     }

@@ -1,6 +1,7 @@
 import { Readable } from 'node:stream';
 import { createMcpHandler, McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import * as z from 'zod';
+import manifest from '../../../package.json' with { type: 'json' };
 import { IdempotencyKey } from '../../../shared/contract/common.ts';
 import { DelegationInput } from '../../../shared/contract/runs.ts';
 import { clip } from '../../../shared/contract/text.ts';
@@ -10,7 +11,6 @@ import { findAgent } from '../../../shared/runs/find.ts';
 import { delegate } from '../../../shared/runs/submit.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { StoredAttachment } from '../../../shared/store/records.ts';
-import manifest from '../../../package.json' with { type: 'json' };
 import { type Reported, report } from './results.ts';
 import { boundThread, type McpCall, type Meta, metaField, runOfHandle, threadOfHandle } from './threads.ts';
 import { resultToolOf, toolsOf } from './tools.ts';

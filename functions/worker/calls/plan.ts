@@ -4,7 +4,7 @@ import { check, isDeeperThan } from '../../../shared/contract/validate.ts';
 import { routeDelegation } from '../../../shared/runs/route.ts';
 import { type Call, callsOf, type StepPart } from '../../../shared/session/entries.ts';
 import { childRunId, digest } from '../../../shared/session/key.ts';
-import type { RawCall, ReplyPart } from '../models/reply.ts';
+import type { RawCall, ReplyPart } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { admit } from '../run/tree-limits.ts';
 import { legalName } from '../tools/tool.ts';

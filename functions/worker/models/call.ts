@@ -1,21 +1,10 @@
-import { type Frame, type Message, wellFormed } from '../../../shared/session/context.ts';
+import { wellFormed } from '../../../shared/session/context.ts';
 import { frameTokens, messageTokens, sum, textTokens } from '../../../shared/session/tokens.ts';
-import { type Fault, faultOf } from './faults.ts';
-import type { ReadFile } from './prompt.ts';
+import { faultOf } from './faults.ts';
 import { toPrompt, withCachePoints } from './prompt.ts';
 import type { Models, Quirks } from './providers.ts';
-import { type Reply, readReply } from './reply.ts';
-
-export interface ModelRequest extends Frame {
-  messages: Message[];
-  maxOutputTokens: number;
-  cache: boolean;
-  signal: AbortSignal;
-  readFile: ReadFile;
-  /** Before each try: the text of the one before it is void. */
-  onTry?(): void;
-  onText?(delta: string): void;
-}
+import { readReply } from './reply.ts';
+import type { Fault, ModelRequest, Reply } from './types.ts';
 
 function quirkIn({ said }: Fault, known: Quirks): Quirks | undefined {
   if (!known.maxTokens && said.includes('max_completion_tokens')) return { maxTokens: true };
@@ -53,7 +42,7 @@ export async function callModel(models: Models, request: ModelRequest): Promise<
     let fault: Fault;
     try {
       signal.throwIfAborted();
-      request.onTry?.();
+      await request.beforeSend?.();
       const { stream } = await model.doStream({ prompt, tools, maxOutputTokens, abortSignal: signal });
       const reply = await readReply(stream, request.onText);
       // Only a quirk that has led to a reply is kept for other runs.

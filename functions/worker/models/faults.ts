@@ -1,15 +1,8 @@
 import type { RunError } from '../../../shared/contract/runs.ts';
 import { clip } from '../../../shared/contract/text.ts';
+import type { Fault, FaultKind } from './types.ts';
 
-/** Why a model call gave no reply. */
-export interface Fault {
-  kind: 'throttled' | 'unavailable' | 'overflow' | 'quota' | 'denied' | 'unknown' | 'refused';
-  /** The provider's own words. */
-  said: string;
-  /** How long it asked us to wait. */
-  waitMs: number;
-  error: RunError;
-}
+type Kind = Exclude<FaultKind, 'unreachable' | 'filtered' | 'media' | 'resample' | 'oversized' | 'aborted'>;
 
 /** What the AI SDK's errors, and the error objects inside a stream, may hold. */
 interface Thrown {
@@ -51,7 +44,7 @@ const BLIND = /image input/i;
 const QUOTA = /insufficient_quota|credit balance|tokens per day/i;
 const UNKNOWN_MODEL = /model identifier is invalid|model_not_found/i;
 
-const ERRORS: Record<Fault['kind'], { code: string; cause: string; remedy: string; retryable?: true }> = {
+const ERRORS: Record<Kind, { code: string; cause: string; remedy: string; retryable?: true }> = {
   throttled: {
     code: 'model_throttled',
     cause: 'kept throttling',
@@ -92,7 +85,7 @@ const ERRORS: Record<Fault['kind'], { code: string; cause: string; remedy: strin
   },
 };
 
-function kindOf({ statusCode, code, name = '' }: Thrown, said: string): Fault['kind'] {
+function kindOf({ statusCode, code, name = '' }: Thrown, said: string): Kind {
   const status = statusCode ?? (Number(code) || 0);
   if (QUOTA.test(said) || status === 402) return 'quota';
   if (TOO_LARGE.test(said) || status === 413) return 'overflow';

@@ -1,15 +1,13 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from '@ai-sdk/provider';
 import { isBlank } from '../../../shared/contract/text.ts';
 import type { Message, Part } from '../../../shared/session/context.ts';
-import type { FileRef } from '../../../shared/session/entries.ts';
+import type { ReadFile } from './types.ts';
 
 /** Each provider reads its own key and passes over the other. OpenAI's servers cache unasked. */
 const CACHE_POINT = {
   anthropic: { cacheControl: { type: 'ephemeral' } },
   bedrock: { cachePoint: { type: 'default' } },
 };
-
-export type ReadFile = (file: FileRef) => Promise<Buffer>;
 
 async function convert(part: Part, readFile: ReadFile): Promise<object> {
   switch (part.type) {

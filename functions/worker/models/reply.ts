@@ -1,29 +1,6 @@
 import type { LanguageModelV4StreamPart } from '@ai-sdk/provider';
-import type { Usage } from '../../../shared/contract/runs.ts';
 import type { ProviderOptions } from '../../../shared/session/entries.ts';
-
-/** A call as the model wrote it: any of its fields may be wrong. */
-export interface RawCall {
-  type: 'call';
-  id: string;
-  name: string;
-  input: string;
-  options?: ProviderOptions;
-}
-
-interface Written {
-  type: 'text' | 'reasoning';
-  text: string;
-  options?: ProviderOptions;
-}
-
-export type ReplyPart = Written | RawCall;
-
-export interface Reply {
-  parts: ReplyPart[];
-  finish: 'done' | 'length' | 'refusal';
-  usage: Usage;
-}
+import type { Reply, ReplyPart, Written } from './types.ts';
 
 /** A signature arrives on any of a block's events, sometimes in pieces of its own. */
 function merged(earlier: ProviderOptions | undefined, added: ProviderOptions | undefined): ProviderOptions | undefined {
@@ -49,10 +26,13 @@ function finished(
   return {
     parts: parts.filter((part) => part.type === 'call' || part.text || part.options),
     finish,
+    warnings: [],
     usage: {
       inputTokens: usage.inputTokens.total ?? 0,
       cachedInputTokens: usage.inputTokens.cacheRead ?? 0,
+      cacheWriteTokens: usage.inputTokens.cacheWrite ?? 0,
       outputTokens: usage.outputTokens.total ?? 0,
+      reasoningTokens: usage.outputTokens.reasoning ?? 0,
     },
   };
 }

@@ -6,8 +6,8 @@ import { withoutMedia } from '../../../shared/session/fold.ts';
 import { frameTokens, messageTokens } from '../../../shared/session/tokens.ts';
 import { planStep } from '../calls/plan.ts';
 import { type Offer, offerOf, toolsOf } from '../calls/toolbox.ts';
-import { type Fault, REFUSED_CONTENT } from '../models/faults.ts';
-import type { Reply } from '../models/reply.ts';
+import { REFUSED_CONTENT } from '../models/faults.ts';
+import type { Fault, Reply } from '../models/types.ts';
 import { type ActionResult, CONTINUE, endWith, failWith } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { isOutOfTokens, recordUsage } from '../run/tree-limits.ts';
@@ -124,7 +124,7 @@ export async function modelStep(scope: ActionScope): Promise<ActionResult> {
       maxOutputTokens: limits.maxOutputTokens,
       // Writing to a provider's cache costs extra, and a lone request would never read it.
       cache: request.mode !== 'isolated' || frame.tools.length > 0,
-      onTry: () => liveText.begin(writer.state.seq + 1),
+      beforeSend: async () => liveText.begin(writer.state.seq + 1),
       onText: (delta) => liveText.add(delta),
     });
     if (!('error' in answer)) return record(scope, offer, answer, { ...asked, model });

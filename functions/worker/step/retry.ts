@@ -1,8 +1,7 @@
 import { idsOf } from '../../../shared/runs/ids.ts';
 import { backOff } from '../../../shared/runtime/back-off.ts';
-import { callModel, type ModelRequest } from '../models/call.ts';
-import type { Fault } from '../models/faults.ts';
-import type { Reply } from '../models/reply.ts';
+import { callModel } from '../models/call.ts';
+import type { Fault, ModelRequest, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 
 /** With the default first wait, throttling is outlasted for a minute or more: quotas are by the minute. */

@@ -1,0 +1,31 @@
+/** JSON that passes through the service keeps its numbers as they were written. */
+
+declare global {
+  interface JSON {
+    rawJSON(text: string): object;
+    isRawJSON(value: unknown): value is { rawJSON: string };
+  }
+}
+
+/** Sixteen digits or a long exponent. A double holds every number that has neither. */
+const MAY_ROUND = /\d(?:\.?\d){15}|\d[eE][+-]?\d{3}/;
+
+/**
+ * `JSON.parse`, except that a number which a double would change, such as a 64-bit id, becomes a `JSON.rawJSON`
+ * value. `JSON.stringify` writes such a value back digit for digit.
+ */
+export function parseJson<Value = unknown>(text: string): Value {
+  if (!MAY_ROUND.test(text)) return JSON.parse(text);
+  return JSON.parse(text, (_, value, { source = '' }: { source?: string } = {}) =>
+    typeof value === 'number' && MAY_ROUND.test(source) && String(value) !== source ? JSON.rawJSON(source) : value,
+  );
+}
+
+/** A copy in which every number is a double, for code that computes with them. */
+export function withPlainNumbers<Value>(value: Value): Value {
+  return JSON.parse(JSON.stringify(value));
+}
+
+export function isJsonObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
+}
