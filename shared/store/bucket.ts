@@ -3,6 +3,15 @@ import type { Clients } from '../runtime/clients.ts';
 
 const sdk = () => import('@aws-sdk/client-s3');
 
+/** The bucket has no such object. Asking again will not bring it back. */
+export class MissingObjectError extends Error {
+  override readonly name = 'MissingObjectError';
+
+  constructor(key: string, options?: ErrorOptions) {
+    super(`The bucket has no object ${key}.`, options);
+  }
+}
+
 /** Objects are named by the hash of their bytes, so a repeated or stale write can change none. */
 export class Bucket {
   readonly #clients: Clients;
@@ -22,7 +31,10 @@ export class Bucket {
 
   async get(prefix: string, hash: string): Promise<Buffer> {
     const [client, { GetObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
-    const { Body } = await client.send(new GetObjectCommand({ Bucket: this.#name, Key: prefix + hash }));
+    const Key = prefix + hash;
+    const { Body } = await client.send(new GetObjectCommand({ Bucket: this.#name, Key })).catch((cause: Error) => {
+      throw cause.name === 'NoSuchKey' ? new MissingObjectError(Key, { cause }) : cause;
+    });
     return Buffer.from((await Body?.transformToByteArray()) ?? []);
   }
 

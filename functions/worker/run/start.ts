@@ -42,7 +42,8 @@ export async function startRun(scope: SessionScope, run: StoredRun, request: Run
     const parentSession = request.nested ? run.parentSession : undefined;
     await store.sessions.ensure({ id: run.session, mode, agent, parent, attachment: run.attachment, parentSession });
   }
-  const files = request.files && (await present(scope, agent, request.files));
+  // A run that is marked to stop never reaches a model, so it must not depend on files that may be unreadable.
+  const files = run.stop ? request.files : request.files && (await present(scope, agent, request.files));
   await writer.append(run.id, (state) => ({
     type: 'started',
     prompt,
