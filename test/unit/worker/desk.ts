@@ -1,93 +1,167 @@
-import { runCalls } from '../../../functions/worker/calls/run-calls.ts';
-import { createModels } from '../../../functions/worker/models/providers.ts';
-import { endRun } from '../../../functions/worker/run/end.ts';
-import { LiveText } from '../../../functions/worker/run/live-text.ts';
-import type { ActionScope } from '../../../functions/worker/run/scope.ts';
-import { startRun } from '../../../functions/worker/run/start.ts';
-import { SessionWriter } from '../../../functions/worker/session/writer.ts';
-import { modelStep } from '../../../functions/worker/step/model-step.ts';
-import { limitsOf } from '../../../shared/contract/limits.ts';
+import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { afterAll } from 'vitest';
+import { createWorkerHandler } from '../../../functions/worker/handler.ts';
 import { createServices } from '../../../shared/runtime/services.ts';
-import { readSettings } from '../../../shared/runtime/settings.ts';
+import { readSettings, type Settings } from '../../../shared/runtime/settings.ts';
 import type { Entry } from '../../../shared/session/entries.ts';
-import { fold } from '../../../shared/session/fold.ts';
-import { openCalls } from '../../../shared/session/next.ts';
 import { EMPTY_SESSION } from '../../../shared/session/state.ts';
+import { Bucket } from '../../faults/sim/bucket.ts';
+import { Clock } from '../../faults/sim/clock.ts';
+import { Queue } from '../../faults/sim/queue.ts';
+import { Random } from '../../faults/sim/random.ts';
+import { Table } from '../../faults/sim/table.ts';
 import type { Provider } from '../../support/providers/index.ts';
+import { startToolServer } from '../../support/tool-server.ts';
+import { apiOf, ROOT } from '../api/invoke.ts';
+
+const tools = await startToolServer();
+afterAll(() => tools.close());
 
 /** It answers with its `say` field, `times` over. */
-export const REPEAT = { type: 'http', name: 'repeat', description: 'Repeats.', url: 'http://tool', inputSchema: {} };
+export const REPEAT = {
+  type: 'http',
+  name: 'repeat',
+  description: 'Repeats.',
+  url: tools.serve(({ body: { say = '', times = 1 } }) => say.repeat(times)).url,
+  inputSchema: {},
+};
 
-const asStored = <Value>(value: Value): Value => JSON.parse(JSON.stringify(value));
+const ENV = {
+  ...ROOT,
+  SUBTHREAD_TABLE: 't',
+  SUBTHREAD_BUCKET: 'b',
+  SUBTHREAD_QUEUE_URL: 'q',
+  SUBTHREAD_RETRY_MS: '1',
+  SUBTHREAD_TOOL_LOOPBACK: 'on',
+};
 
-/** The worker's actions, one at a time, on one session that is kept in memory. Each call of `open` gives a new one. */
-export function createDesk(providers: Provider[]) {
-  const names = { SUBTHREAD_TABLE: 't', SUBTHREAD_BUCKET: 'b', SUBTHREAD_QUEUE_URL: 'q' };
-  const env = { ...names, SUBTHREAD_LOG_LEVEL: 'SILENT', SUBTHREAD_RETRY_MS: '1' };
-  const services = createServices(readSettings(Object.assign(env, ...providers.map((provider) => provider.env))));
-  const models = createModels(services);
+/** The simulation's table, bucket and queue, with no faults, behind the clients that a handler is given. */
+function memoryAws(settings: Settings) {
+  const clock = new Clock();
+  const table = new Table(clock, new Random('desk'), { lagMs: 0, partial: 0 });
+  const bucket = new Bucket();
+  const queue = new Queue(clock);
+  const dynamodb = new DynamoDBClient({ region: settings.region });
+  // This step comes before the document client's marshalling, so it sees plain items.
+  dynamodb.middlewareStack.add((_, { commandName }) => async ({ input }) => ({
+    output: table[commandName.replace(/(Item)?Command$/, '')](input),
+  }));
+  const client = (server) => ({
+    send: async (command) => server[command.constructor.name.replace(/Command$/, '')](command.input),
+  });
+  return { table, bucket, queue, clients: { dynamodb, sqs: client(queue), s3: async () => client(bucket) } };
+}
 
-  return function open(given: object) {
-    const agent = { id: 'agent', instructions: '', tools: [REPEAT], contextTokens: 100_000, ...given };
-    const entries: Entry[] = [];
-    const files = new Map<string, Buffer>();
-    let snapshot = EMPTY_SESSION;
-    const log = {
-      append: async (entry) => entries.push(asStored(entry)),
-      entry: async (seq) => entries[seq - 1],
-      async saveSnapshot(state) {
-        snapshot = asStored(state);
-      },
+/** One shared session, worked by the real api and worker handlers, with one invocation for each action. */
+class Desk {
+  /** Change it at will: it is stored again before each action. */
+  readonly agent;
+  readonly entries: Entry[] = [];
+  /** As the worker's process has it: warm, or after a restart from the last snapshot. */
+  state = EMPTY_SESSION;
+  readonly blobs = { putFile: (name, mediaType, bytes) => ({ name, mediaType, data: bytes.toString('base64') }) };
+  readonly #settings: Settings;
+  readonly #aws: ReturnType<typeof memoryAws>;
+  #process;
+  #storedAgent?: string;
+  #run;
+
+  constructor(settings: Settings, agent: object) {
+    this.agent = { instructions: '', tools: [REPEAT], contextTokens: 100_000, ...agent };
+    this.#settings = settings;
+    this.#aws = memoryAws(settings);
+    this.#startProcess();
+  }
+
+  /** Delegates, and lets a worker take the run's first action. */
+  async start(request: object) {
+    await this.#storeAgent();
+    this.#run = await this.#api('delegate', { body: { parent: 'boss', attachment: 'help', ...request } });
+    await this.act();
+  }
+
+  /** The open run's next action. The invocation runs short of time once the log has grown, and so hands the run on. */
+  async act() {
+    await this.#storeAgent();
+    const { table, queue } = this.#aws;
+    let appendsLeft = this.state.open ? 1 : 2;
+    table.watch = (_, item) => {
+      if (item?.sk.startsWith('entry#')) appendsLeft--;
     };
-    const blobs = {
-      getFile: async ({ blob }) => files.get(blob),
-      putFile(name, mediaType, bytes) {
-        const blob = String(files.size);
-        files.set(blob, bytes);
-        return { name, mediaType, size: bytes.length, blob };
-      },
-    };
-    let writer = new SessionWriter(log, EMPTY_SESSION, () => 0);
-    const job = (): ActionScope => ({
-      services,
-      models,
-      writer,
-      agent,
-      run: { id: writer.state.open?.run },
-      request: { mode: 'shared' },
-      limits: limitsOf().limits,
-      contextTokens: agent.contextTokens,
-      workspace: { agents: { get: () => agent }, attachmentsOf: () => ({ list: () => [] }) },
-      store: { ref: {}, blobs, sessions: { ensure() {} } },
-      liveText: new LiveText({ services }, {}),
-      delivery: {},
-      signal: new AbortController().signal,
-      throwIfStopped() {},
-      measure() {},
-      post(_, { body }) {
-        const { say = '', times = 1 } = JSON.parse(body);
-        return { status: 200, headers: {}, bytes: Buffer.from(say.repeat(times)) };
-      },
-    });
+    const [message] = queue.messages;
+    const receiptHandle = queue.receive(message, 900);
+    const Records = [{ body: message.body, receiptHandle, attributes: { ApproximateReceiveCount: '1' } }];
+    await this.#process.worker({ Records }, { getRemainingTimeInMillis: () => (appendsLeft > 0 ? 900_000 : 100_000) });
+    queue.remove(message);
+    if (this.#process.errors.length > 0) throw this.#process.errors[0];
+    await this.#read();
+  }
 
-    return {
-      agent,
-      entries,
-      blobs,
-      get state() {
-        return writer.state;
-      },
-      start: (request: object) => startRun(job(), { id: `run${entries.length}` }, { mode: 'shared', ...request }),
-      /** The open run's next action: its open calls, or else a step. */
-      async act() {
-        const finale = openCalls(writer.open).length > 0 ? await runCalls(job()) : await modelStep(job());
-        if (finale.kind === 'end') await endRun(job(), finale);
-      },
-      end: (status: 'cancelled' | 'completed') => endRun(job(), { outcome: { status } }),
-      /** Goes on as a cold worker would: from the last snapshot, and the entries after it. */
-      restart() {
-        writer = new SessionWriter(log, entries.slice(snapshot.seq).reduce(fold, snapshot), () => 0);
-      },
-    };
-  };
+  async cancel() {
+    await this.#api('cancelRun', { run: this.#run.id });
+    await this.#drain();
+  }
+
+  async reset() {
+    if (!this.#run) return;
+    await this.#api('resetSession', { session: this.#run.session.id });
+    await this.#drain();
+  }
+
+  /** Goes on in a new process. */
+  async restart() {
+    this.#startProcess();
+    if (this.#run) await this.#read();
+  }
+
+  /** A desk of its own that has all that this one has stored, and another agent. */
+  async copy(agent: object) {
+    const copy = new Desk(this.#settings, agent);
+    for (const Item of this.#aws.table.items()) copy.#aws.table.Put({ Item });
+    for (const [key, bytes] of this.#aws.bucket.objects) copy.#aws.bucket.objects.set(key, bytes);
+    copy.#run = this.#run;
+    await copy.#read();
+    return copy;
+  }
+
+  #startProcess() {
+    const errors: Error[] = [];
+    const quiet = () => {};
+    const log = { debug: quiet, info: quiet, warn: quiet, error: (_, { error }) => errors.push(error) };
+    const services = createServices(this.#settings, { clients: this.#aws.clients, log });
+    this.#process = { services, errors, api: apiOf(services), worker: createWorkerHandler(services) };
+  }
+
+  async #api(route, request: object) {
+    const { status, body } = await this.#process.api(route, { thread: 't', ...request });
+    if (status >= 300) throw this.#process.errors[0] ?? new Error(`${route}: ${JSON.stringify(body)}`);
+    return body;
+  }
+
+  async #storeAgent() {
+    const json = JSON.stringify(this.agent);
+    if (json !== this.#storedAgent) await this.#api('putAgent', { agent: 'agent', body: this.agent });
+    this.#storedAgent = json;
+    if (this.#run) return;
+    await this.#api('putAgent', { agent: 'boss', body: {} });
+    const body = { target: 'agent', description: 'Helps.', sessionMode: 'shared' };
+    await this.#api('putAttachment', { agent: 'boss', attachment: 'help', body });
+  }
+
+  async #drain() {
+    while (this.#aws.queue.messages.length > 0) await this.act();
+  }
+
+  async #read() {
+    const workspace = this.#process.services.deployment.workspace('default');
+    const log = workspace.thread(await workspace.threads.get('t')).log(this.#run.session.id);
+    for await (const entry of log.entries({ after: this.entries.length })) this.entries.push(entry);
+    this.state = await log.load();
+  }
+}
+
+/** Each call of the result opens a new session, in a deployment of its own that uses these providers. */
+export function createDesk(providers: Pick<Provider, 'env'>[]) {
+  const settings = readSettings(Object.assign({}, ENV, ...providers.map(({ env }) => env)));
+  return (agent: object) => new Desk(settings, agent);
 }

@@ -83,14 +83,15 @@ async function play(desk: ReturnType<typeof open>, event) {
   if (event === 'restart') return desk.restart();
   if (event.edit) return Object.assign(desk.agent, event.edit);
   if (typeof event === 'string') {
-    if (desk.state.open) await desk.end('cancelled');
-    if (event === 'reset') await desk.start({ kind: 'reset', prompt: '' }).then(() => desk.end('completed'));
+    if (desk.state.open) await desk.cancel();
+    if (event === 'reset') await desk.reset();
     return;
   }
   const files = event.file ? [desk.blobs.putFile(...event.file)] : undefined;
-  if (!desk.state.open) await desk.start({ prompt: event.prompt, files });
   answerWith(event.reply, event.summary);
-  await desk.act();
+  await (desk.state.open ? desk.act() : desk.start({ prompt: event.prompt, files }));
+  // Making room is an action of its own, and the event's reply is for the step after it.
+  while (desk.state.open && !['step', 'result'].includes(desk.entries.at(-1).type)) await desk.act();
 }
 
 it('after any steps, results, cancels, edits and compactions, all three providers take the next request', async () => {
@@ -136,9 +137,7 @@ it('keeps calls and results in whole pairs at every budget from the smallest up'
   const whole = sent().at(-1).inputTokens;
 
   for (let contextTokens = CONTEXT_TOKENS.min; contextTokens < whole + 1_000; contextTokens += 37) {
-    const desk = open({ model: providers[contextTokens % 3].model, contextTokens });
-    desk.entries.push(...recorded.entries);
-    desk.restart();
+    const desk = await recorded.copy({ model: providers[contextTokens % 3].model, contextTokens });
     await turn(desk);
     expect(desk.entries.at(-1).status, `at ${contextTokens}`).toBe('completed');
     expect(Math.max(...sent().map(({ inputTokens }) => inputTokens))).toBeLessThanOrEqual(contextTokens);
