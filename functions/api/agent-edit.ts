@@ -2,6 +2,7 @@ import { type AgentInput, isRepeated, type ToolInput, toolName } from '../../sha
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { Problem } from '../../shared/contract/problem.ts';
 import { byteLength } from '../../shared/contract/text.ts';
+import { checkOutputSchema } from '../../shared/runs/output-schema.ts';
 import { whyUnavailable } from '../../shared/runtime/providers.ts';
 import { type HeaderOwner, sealTarget } from '../../shared/runtime/sealing.ts';
 import type { Services } from '../../shared/runtime/services.ts';
@@ -59,7 +60,9 @@ function editTools(edit: AgentEdit, inputs: ToolInput[]): Promise<StoredTool[]> 
 }
 
 function checkWhole(body: AgentBody): void {
-  const forModel = { instructions: body.instructions, model: body.model, tools: body.tools.length };
+  const { instructions, model, fallbackModels, reasoningEffort } = body;
+  const temperature = body.temperature !== undefined;
+  const forModel = { instructions, model, fallbackModels, temperature, reasoningEffort, tools: body.tools.length };
   const [unused] = Object.entries(forModel).find(([, value]) => value) ?? [];
   if (body.endpoint && unused) {
     throw new Problem('invalid_request', `${unused}: an endpoint agent has none; clear it, or set "endpoint" to null.`);
@@ -72,23 +75,43 @@ function checkWhole(body: AgentBody): void {
   }
 }
 
+/** A model that the agent has already is not checked, so that the rest can be edited after its provider has gone. */
+function checkModels({ services, before }: AgentEdit, { model, fallbackModels }: AgentInput): void {
+  const check = (field: string, name: string, had: (string | undefined)[]): void => {
+    const why = !had.includes(name) && whyUnavailable(services.settings.models, name);
+    if (why) throw new Problem('model_unavailable', `${field}: ${why}`);
+  };
+  if (model) check('model', model, [before?.model]);
+  for (const [index, name] of (fallbackModels ?? []).entries()) {
+    check(`fallbackModels[${index}]`, name, before?.fallbackModels ?? []);
+  }
+}
+
+/** Null clears a field, and undefined keeps it. */
+function edited<Value>(given: Value | null | undefined, kept: Value | undefined): Value | undefined {
+  return given === null ? undefined : (given ?? kept);
+}
+
 /** The agent after a PUT, which starts from nothing, or a PATCH, which starts from `base`. */
 export async function editAgent(edit: AgentEdit, input: AgentInput, base: Partial<AgentBody>): Promise<AgentBody> {
   const { services, owner, before } = edit;
-  const unavailable =
-    input.model && input.model !== before?.model && whyUnavailable(services.settings.models, input.model);
-  if (unavailable) throw new Problem('model_unavailable', `model: ${unavailable}`);
+  checkModels(edit, input);
+  await checkOutputSchema(input.outputSchema);
 
   const endpoint = input.endpoint && (await editTarget(edit, 'endpoint', input.endpoint, before?.endpoint));
   const body: AgentBody = {
     inner: before?.inner ?? services.randomId(),
     name: input.name ?? base.name ?? owner.agent,
     instructions: input.instructions ?? base.instructions ?? '',
-    model: input.model === null ? undefined : (input.model ?? base.model),
+    model: edited(input.model, base.model),
+    fallbackModels: input.fallbackModels?.length === 0 ? undefined : edited(input.fallbackModels, base.fallbackModels),
+    temperature: edited(input.temperature, base.temperature),
+    reasoningEffort: edited(input.reasoningEffort, base.reasoningEffort),
+    outputSchema: edited(input.outputSchema, base.outputSchema),
     tools: input.tools ? await editTools(edit, input.tools) : (base.tools ?? []),
     limits: { ...base.limits, ...input.limits },
     contextTokens: input.contextTokens ?? base.contextTokens,
-    endpoint: endpoint === null ? undefined : (endpoint ?? base.endpoint),
+    endpoint: edited(endpoint, base.endpoint),
   };
   checkWhole(body);
   return body;

@@ -4,7 +4,7 @@ import { Problem } from '../../shared/contract/problem.ts';
 import type { Answer, Call, Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
 import { findAgent, findAttachment } from '../../shared/runs/find.ts';
-import type { StoredAttachment } from '../../shared/store/records.ts';
+import type { StoredAgent, StoredAttachment } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
 import { agentsUnder, checkToolNames } from './graph.ts';
 import { checkPreconditions, stamps, untilWritten, withETag } from './versioned.ts';
@@ -16,11 +16,11 @@ export function viewAttachment(attachment: StoredAttachment): Attachment {
 
 type Link = Pick<StoredAttachment, 'id' | 'parent' | 'target'>;
 
-/** What an attachment needs of the rest of its workspace. */
-async function checkLink(workspace: WorkspaceStore, { id, parent: parentId, target }: Link): Promise<void> {
+/** What an attachment needs of the rest of its workspace. Returns its target. */
+async function checkLink(workspace: WorkspaceStore, { id, parent: parentId, target }: Link): Promise<StoredAgent> {
   const parent = await findAgent(workspace, parentId);
   checkToolNames('attachment', parent.tools, [id]);
-  await findAgent(workspace, target, 'target');
+  const targetAgent = await findAgent(workspace, target, 'target');
   const attachments = await workspace.allAttachments();
   if (agentsUnder(target, attachments).has(parent.id)) {
     throw new Problem(
@@ -35,6 +35,7 @@ async function checkLink(workspace: WorkspaceStore, { id, parent: parentId, targ
       `agent: it has ${LIMITS.attachmentsPerAgent} attachments, the most it may; detach one.`,
     );
   }
+  return targetAgent;
 }
 
 /**
@@ -66,14 +67,14 @@ async function write(
   const { agent: parent, attachment: id } = call.params;
   const { target, name = id, description, sessionMode = before?.sessionMode ?? 'isolated' } = input;
   const kept = before?.target === target ? before : undefined;
-  if (!kept) await checkLink(workspace, { id, parent, target });
+  const targetInner = kept ? kept.targetInner : (await checkLink(workspace, { id, parent, target })).inner;
   checkPreconditions(call, before);
 
   // Session keys hold the inner id, so an attachment that is new or has another target starts clean.
   const inner = kept?.inner ?? services.randomId();
   const switchedOnAt =
     before?.sessionMode === 'isolated' && sessionMode === 'shared' ? services.now() : kept?.switchedOnAt;
-  const body = { inner, parent, target, name, description, sessionMode, switchedOnAt };
+  const body = { inner, parent, target, targetInner, name, description, sessionMode, switchedOnAt };
   const written = await workspace.attachmentsOf(parent).replace(id, body, before);
   if (!written || (!kept && !(await confirmLink(workspace, written, before)))) return undefined;
   return withETag(viewAttachment(written), { created: !before });

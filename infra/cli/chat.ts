@@ -3,6 +3,7 @@ import { connect } from './connect.ts';
 import { Interrupted } from './exit.ts';
 import { readFiles, readText } from './files.ts';
 import { readArguments, required } from './flags.ts';
+import { readOutputSchema } from './output-schema.ts';
 import { createShow, RUN_FLAGS, RUN_USAGE } from './show-run.ts';
 
 export const usage = `Usage: subthread chat AGENT [PROMPT] [options]
@@ -44,9 +45,12 @@ export async function run(args: string[]): Promise<void> {
   const unsent = await readFiles(flags.file);
   // A wrong URL, key or agent shows before anything is typed.
   await client.agents.get(agent);
+  const outputSchema = await readOutputSchema(flags['output-schema']);
   const show = await createShow(client, flags);
   const say = (prompt: string): Promise<void> =>
-    show((thread, options) => client.sendMessage({ thread, agent, prompt, files: unsent.splice(0) }, options));
+    show((thread, options) =>
+      client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema }, options),
+    );
 
   if (words.length === 1) return converse(say);
   const said = words.slice(1).join(' ');

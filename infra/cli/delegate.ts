@@ -2,6 +2,7 @@ import { StartError } from '../local/start-error.ts';
 import { connect } from './connect.ts';
 import { readFiles, readText } from './files.ts';
 import { readArguments, required } from './flags.ts';
+import { readOutputSchema } from './output-schema.ts';
 import { createShow, RUN_FLAGS, RUN_USAGE } from './show-run.ts';
 
 export const usage = `Usage: subthread delegate PARENT ATTACHMENT [PROMPT] [options]
@@ -26,8 +27,9 @@ export async function run(args: string[]): Promise<void> {
   const client = connect(flags);
   const prompt = said === '-' ? await readText('-') : said;
   const files = await readFiles(flags.file);
+  const outputSchema = await readOutputSchema(flags['output-schema']);
   const show = await createShow(client, flags);
   await show((thread, options) =>
-    client.delegate({ thread, parent, attachment, prompt, files }, { ...options, idempotencyKey }),
+    client.delegate({ thread, parent, attachment, prompt, files, outputSchema }, { ...options, idempotencyKey }),
   );
 }

@@ -10,18 +10,22 @@ export const RUN_FLAGS = {
   ...CONNECTION_FLAGS,
   thread: { type: 'string', short: 't' },
   file: { type: 'string', multiple: true },
+  'output-schema': { type: 'string' },
   out: { type: 'string' },
   quiet: { type: 'boolean', short: 'q', default: false },
 } as const;
 
 export const RUN_USAGE = `  -t, --thread <id> The conversation to continue (default: a new one, whose id is shown)
   --file <path>     Send a file with the prompt; may be repeated
+  --output-schema <path>
+                    Have the answer be JSON that fits the JSON Schema in this file
   --out <folder>    Save the deliverables there, over files of the same name
   -q, --quiet       Show no progress
 ${CONNECTION_USAGE}`;
 
 export interface ShowFlags {
   thread?: string;
+  'output-schema'?: string;
   out?: string;
   quiet: boolean;
   json: boolean;
@@ -33,14 +37,15 @@ export type Start = (thread: string, options: RunOptions) => Promise<Run>;
 export async function createShow(client: SubthreadClient, flags: ShowFlags): Promise<(start: Start) => Promise<void>> {
   const { thread = `cli-${randomBytes(6).toString('hex')}`, out, quiet, json } = flags;
   const save = out === undefined ? undefined : await createSaver(client, out);
-  const live = !quiet && !json;
+  // An answer that must be JSON is printed once it has been checked.
+  const live = !quiet && !json && flags['output-schema'] === undefined;
   let known = flags.thread !== undefined;
 
   return async (start) => {
     const progress = new Progress(process);
     let accepted: Run | undefined;
     function onStart(run: Run): void {
-      if (live && !known) progress.note(`· new thread; continue it with --thread ${thread}`);
+      if (!quiet && !json && !known) progress.note(`· new thread; continue it with --thread ${thread}`);
       [accepted, known] = [run, true];
     }
     const run = await interruptible((signal) =>

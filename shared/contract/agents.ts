@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { JsonObject, openEnum, readOnly, Slug, Text, Timestamp } from './common.ts';
+import { JsonObject, OutputSchema, openEnum, readOnly, Slug, Text, Timestamp } from './common.ts';
 import { AGENT_LIMITS, CONTEXT_TOKENS, LIMITS, type LimitName } from './limits.ts';
 
 export const DELIVERABLE_TOOLS = ['write_deliverable', 'edit_deliverable', 'read_deliverable'] as const;
@@ -118,6 +118,14 @@ export const AgentInput = z
     name: Name,
     instructions: z.string(),
     model: ModelName.nullable().meta({ description: "null: the deployment's default model." }),
+    fallbackModels: z
+      .array(ModelName)
+      .max(LIMITS.fallbackModels)
+      .nullable()
+      .meta({ description: 'Tried in order when the model is throttled, down, out of quota or unknown.' }),
+    temperature: z.number().min(0).max(2).nullable().meta({ description: "null: the model's own default." }),
+    reasoningEffort: z.enum(REASONING_EFFORTS).nullable().meta({ description: "null: the model's own default." }),
+    outputSchema: OutputSchema.nullable(),
     tools: z.array(ToolInput).max(LIMITS.toolsPerAgent),
     limits: z.strictObject(limits).partial(),
     contextTokens: z.int().min(CONTEXT_TOKENS.min).max(CONTEXT_TOKENS.max),
@@ -136,6 +144,10 @@ export const Agent = z
     name: z.string(),
     instructions: z.string(),
     model: z.string().nullable(),
+    fallbackModels: z.array(z.string()),
+    temperature: z.number().nullable(),
+    reasoningEffort: openEnum(REASONING_EFFORTS).nullable(),
+    outputSchema: JsonObject.nullable(),
     tools: z.array(Tool),
     limits: z.object(limits),
     contextTokens: z.int(),

@@ -1,6 +1,6 @@
 /** As much of OpenAI's Chat Completions and Models as the service speaks. A field that is not named here is ignored. */
 import * as z from 'zod';
-import { openEnum } from './common.ts';
+import { OutputSchema, openEnum } from './common.ts';
 
 const OWN_TOOLS = 'an agent calls its own tools and attachments on the server, never the caller';
 
@@ -26,6 +26,16 @@ export type ChatMessage = z.infer<typeof ChatMessage>;
 
 const NoTools = z.array(z.unknown()).max(0, `${OWN_TOOLS}; remove them, or add them to the agent`).nullish();
 
+const ResponseFormat = z.discriminatedUnion(
+  'type',
+  [
+    z.object({ type: z.literal('text') }),
+    z.object({ type: z.literal('json_object') }),
+    z.object({ type: z.literal('json_schema'), json_schema: z.object({ schema: OutputSchema.optional() }) }),
+  ],
+  'use "text", "json_object" or "json_schema"',
+);
+
 export const ChatInput = z
   .object({
     model: z.string().max(256).meta({ description: 'The id of an agent.' }),
@@ -34,9 +44,7 @@ export const ChatInput = z
     stream_options: z.object({ include_usage: z.boolean().nullish() }).nullish(),
     tools: NoTools,
     functions: NoTools,
-    response_format: z
-      .object({ type: z.literal('text', 'an agent answers in text; remove it, and ask for the format in the prompt') })
-      .nullish(),
+    response_format: ResponseFormat.nullish(),
   })
   .meta({ id: 'ChatInput', description: 'Other fields, such as those for sampling, are ignored.' });
 export type ChatInput = z.infer<typeof ChatInput>;
@@ -60,6 +68,7 @@ export const ChatCompletion = z
       completion_tokens: z.int(),
       total_tokens: z.int(),
       prompt_tokens_details: z.object({ cached_tokens: z.int() }),
+      completion_tokens_details: z.object({ reasoning_tokens: z.int() }),
     }),
   })
   .meta({ id: 'ChatCompletion' });

@@ -44,6 +44,11 @@ export const Metadata = JsonObject.refine(
   tooLarge(`is over ${LIMITS.metadataBytes / 1024} KiB; keep a reference in it, not the data`),
 );
 
+export const OutputSchema = JsonObject.refine(
+  (value) => byteLength(JSON.stringify(value)) <= LIMITS.outputSchemaBytes,
+  tooLarge(`is over ${LIMITS.outputSchemaBytes / 1024} KiB; shorten it`),
+).meta({ description: 'A JSON Schema for the final answer, which a completed run then has as `object`.' });
+
 export const Timestamp = z.iso.datetime();
 
 /** An enum in an answer: later releases may add values. */

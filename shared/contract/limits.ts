@@ -7,6 +7,8 @@ export const LIMITS = {
   promptBytes: MIB,
   jsonDepth: 32,
   metadataBytes: 16 * KIB,
+  outputSchemaBytes: 64 * KIB,
+  fallbackModels: 3,
   /** An agent is one DynamoDB item. */
   agentBytes: 256 * KIB,
   toolsPerAgent: 64,

@@ -5,6 +5,7 @@ import {
   MediaType,
   Metadata,
   OpaqueId,
+  OutputSchema,
   openEnum,
   Slug,
   Text,
@@ -51,6 +52,7 @@ const runInput = {
     .refine((files) => new Set(files.map(({ name }) => name)).size === files.length, 'holds a name twice; rename one')
     .optional(),
   metadata: Metadata.optional(),
+  outputSchema: OutputSchema.optional(),
   stream: z.boolean().optional().meta({ description: 'Keep text deltas from the first token, for `/events`.' }),
 };
 

@@ -80,6 +80,6 @@ export function validate<Value>(schema: z.ZodType<Value>, value: unknown, name: 
 
 /** Whether objects and arrays go more than `levels` deep. It looks no deeper than that. */
 export function isDeeperThan(value: unknown, levels: number): boolean {
-  if (typeof value !== 'object' || value === null) return false;
+  if (typeof value !== 'object' || value === null || JSON.isRawJSON(value)) return false;
   return levels === 0 || Object.values(value).some((inner) => isDeeperThan(inner, levels - 1));
 }

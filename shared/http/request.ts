@@ -1,4 +1,5 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
+import { isJsonObject, parseJson } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { Problem } from '../contract/problem.ts';
 import type { Route } from '../contract/route.ts';
@@ -26,9 +27,13 @@ export function readQuery(route: Route, event: APIGatewayProxyEvent): unknown {
   return route.query && validate(route.query, Object.fromEntries(given), 'query');
 }
 
-function parseJson(text: string): unknown {
+/** Numbers keep their digits in the caller's own data, such as `metadata`. The body's own fields are plain numbers. */
+function parseBody(text: string): unknown {
   try {
-    return JSON.parse(text);
+    const body = parseJson(text);
+    if (!isJsonObject(body)) return body;
+    const plain = (value: unknown): unknown => (JSON.isRawJSON(value) ? Number(value.rawJSON) : value);
+    return Object.fromEntries(Object.entries(body).map(([field, value]) => [field, plain(value)]));
   } catch (error) {
     throw new Problem('malformed_json', `body: it is not JSON (${(error as Error).message}); send one JSON object.`);
   }
@@ -44,7 +49,7 @@ export function readBody(route: Route, event: APIGatewayProxyEvent): unknown {
       `body: it has ${bytes.length} bytes, and a request may have 4 MiB; send less at once.`,
     );
   }
-  const body = parseJson(new TextDecoder().decode(bytes) || '{}');
+  const body = parseBody(new TextDecoder().decode(bytes) || '{}');
   if (isDeeperThan(body, LIMITS.jsonDepth)) {
     throw new Problem('invalid_request', `body: it is nested more than ${LIMITS.jsonDepth} deep; flatten it.`);
   }

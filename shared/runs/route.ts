@@ -20,6 +20,7 @@ export function routeDelegation(
     session: sessionId(mode === 'shared' ? { ...key, mode } : { ...key, mode, run }),
     mode,
     agent: attachment.target,
+    agentInner: attachment.targetInner,
     switchedOn: (mode === 'shared' && switchedOnAt > thread.createdAt) || undefined,
   };
 }

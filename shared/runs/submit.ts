@@ -1,3 +1,4 @@
+import { isJsonObject } from '../contract/json.ts';
 import { Problem } from '../contract/problem.ts';
 import type { DelegationInput, FileInput, MessageInput } from '../contract/runs.ts';
 import type { Services } from '../runtime/services.ts';
@@ -9,6 +10,7 @@ import type { StoredThread } from '../store/threads.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 import { accept, wakeIfQueued } from './accept.ts';
 import { findAgent, findAttachment, findInThread, findSession, noSuchSession, noSuchThread } from './find.ts';
+import { checkOutputSchema } from './output-schema.ts';
 import { routeDelegation } from './route.ts';
 
 /** Who starts a run, and where. */
@@ -30,6 +32,7 @@ interface Asked {
   prompt: string;
   files?: FileInput[];
   metadata?: Record<string, unknown>;
+  outputSchema?: Record<string, unknown>;
   stream?: boolean;
   seed?: SeedTurn[];
 }
@@ -44,9 +47,7 @@ interface Destination {
 /** The same for bodies that differ only in the order of their keys. */
 function fingerprintOf(body: unknown): string {
   const sorted = (_: string, value: unknown): unknown =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
+    isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return digest(JSON.stringify(body, sorted));
 }
 
@@ -91,6 +92,7 @@ async function submit(
     return replayed;
   }
 
+  await checkOutputSchema(asked.outputSchema);
   const destination = await findDestination(before);
   const found = await findFiles(before, threadId, asked.files ?? []);
   const defaultDays = services.settings.retentionDays;
@@ -109,12 +111,12 @@ async function submit(
   );
   const id = runId(thread.inner, idempotencyKey ?? services.randomId() + services.randomId());
   const { session, attachment, ...placed } = destination.place(thread, id);
-  const { prompt, metadata, seed, stream } = asked;
+  const { prompt, metadata, outputSchema, seed, stream } = asked;
   const { run, created } = await accept(
     services,
     store,
     { id, session, attachment, watched: stream || undefined },
-    { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, seed, fingerprint },
+    { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, outputSchema, seed, fingerprint },
   );
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);
 }
@@ -141,7 +143,7 @@ export function sendMessage(submitter: Submitter, input: MessageInput & { seed?:
       agent: agent.id,
       place: ({ workspace, inner }) => {
         const session = sessionId({ workspace, thread: inner, mode: 'root', agent: agent.inner });
-        return { kind: 'message', agent: agent.id, mode: 'root', session };
+        return { kind: 'message', agent: agent.id, agentInner: agent.inner, mode: 'root', session };
       },
     };
   });

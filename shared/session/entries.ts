@@ -33,6 +33,7 @@ export interface Child {
   session: string;
   mode: SessionMode;
   agent: string;
+  agentInner?: string;
   switchedOn?: true;
 }
 

@@ -1,4 +1,5 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { parseJson } from '../contract/json.ts';
 import type { FileWithData } from '../contract/streamed.ts';
 import type { FileRef } from '../session/entries.ts';
 import type { Bucket } from './bucket.ts';
@@ -49,6 +50,6 @@ export class Blobs {
   }
 
   async unpack<Value>({ json, br, blob = '' }: Packed): Promise<Value> {
-    return JSON.parse(json ?? brotliDecompressSync(br ?? (await this.#bucket.get(this.#prefix, blob))).toString());
+    return parseJson(json ?? brotliDecompressSync(br ?? (await this.#bucket.get(this.#prefix, blob))).toString());
   }
 }

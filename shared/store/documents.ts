@@ -1,6 +1,8 @@
+import { parseJson } from '../contract/json.ts';
 import type { Backend } from './backend.ts';
 import { holds, IS_NEW } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
+import type { Format } from './schema.ts';
 import type { Key } from './table.ts';
 
 /** What the store adds to a document. `version` changes with every write. */
@@ -20,19 +22,21 @@ interface DocumentItem extends Key {
 export class Documents<Body> {
   readonly #backend: Backend;
   readonly #source: { partition: string; prefix: string };
+  readonly #formatOf?: (body: Body) => Format;
 
-  constructor(backend: Backend, partition: string, prefix = '') {
+  constructor(backend: Backend, partition: string, prefix = '', formatOf?: (body: Body) => Format) {
+    this.#formatOf = formatOf;
     this.#backend = backend;
     this.#source = { partition, prefix };
   }
 
   async get(id: string): Promise<(Body & Stamped) | undefined> {
     const item = await this.#backend.table.get<DocumentItem>(this.#key(id));
-    return item && JSON.parse(item.json);
+    return item && parseJson<Body & Stamped>(item.json);
   }
 
   list(from?: ListFrom): Listing<Body & Stamped> {
-    return list(this.#backend.table, this.#source, (item: DocumentItem) => JSON.parse(item.json), from);
+    return list(this.#backend.table, this.#source, (item: DocumentItem) => parseJson<Body & Stamped>(item.json), from);
   }
 
   /** Undefined if it is no longer as `read`, or, with none read, if it exists by now. */
@@ -40,7 +44,12 @@ export class Documents<Body> {
     const { table, now, randomId } = this.#backend;
     const updatedAt = now();
     const document = { ...body, id, version: randomId(), createdAt: read?.createdAt ?? updatedAt, updatedAt };
-    const item = { ...this.#key(id), version: document.version, json: JSON.stringify(document) };
+    const item = {
+      ...this.#key(id),
+      v: this.#formatOf?.(body),
+      version: document.version,
+      json: JSON.stringify(document),
+    };
     return (await table.put(item, read ? holds({ version: read.version }) : IS_NEW)) ? document : undefined;
   }
 

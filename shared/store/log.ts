@@ -5,6 +5,7 @@ import { EMPTY_SESSION, type SessionState, STATE_VERSION } from '../session/stat
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { IS_NEW } from './expressions.ts';
+import { entryFormat } from './formats.ts';
 import { type Key, LAST, sortable } from './table.ts';
 
 const MOST_INLINE_BYTES = 32 * 1024;
@@ -56,7 +57,7 @@ export class SessionLog {
   /** False if the entry's number is taken. That is the fence: of two workers in one session, one loses here. */
   async append({ seq, ...body }: Entry): Promise<boolean> {
     const item = { ...this.#key(place(ENTRY, seq)), ...(await this.#blobs.pack(body, MOST_INLINE_BYTES)) };
-    return this.#backend.table.put(item, IS_NEW);
+    return this.#backend.table.put({ ...item, v: entryFormat(body) }, IS_NEW);
   }
 
   async entry(seq: number): Promise<Entry | undefined> {

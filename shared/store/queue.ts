@@ -1,5 +1,5 @@
 import { ChangeMessageVisibilityCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
-import { assertReadable, FORMAT } from './schema.ts';
+import { assertReadable } from './schema.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
 /** The one message. It says only where to look, so it may repeat: the table says what to do. */
@@ -28,7 +28,7 @@ export class Queue {
     await this.#client.send(
       new SendMessageCommand({
         QueueUrl: this.#url,
-        MessageBody: JSON.stringify({ v: FORMAT, ...wake }),
+        MessageBody: JSON.stringify({ v: 1, ...wake }),
         MessageGroupId: wake.session,
         // Always fresh: SQS would drop a second wake with the same id for five minutes, and report success.
         MessageDeduplicationId: `${wake.run}.${this.#randomId()}`,

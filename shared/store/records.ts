@@ -1,6 +1,6 @@
 /** The stored format of a workspace's configuration. */
 import type { Scope } from '../contract/access.ts';
-import type { SessionMode } from '../contract/agents.ts';
+import type { ReasoningEffort, SessionMode } from '../contract/agents.ts';
 import type { AgentLimits } from '../contract/limits.ts';
 import type { Stamped } from './documents.ts';
 
@@ -30,6 +30,10 @@ export interface AgentBody {
   name: string;
   instructions: string;
   model?: string;
+  fallbackModels?: string[];
+  temperature?: number;
+  reasoningEffort?: ReasoningEffort;
+  outputSchema?: Record<string, unknown>;
   tools: StoredTool[];
   limits: Partial<AgentLimits>;
   contextTokens?: number;
@@ -42,6 +46,8 @@ export interface AttachmentBody {
   inner: string;
   parent: string;
   target: string;
+  /** The target's inner id. Attachments stored by the first release lack it. */
+  targetInner?: string;
   name: string;
   description: string;
   sessionMode: SessionMode;

@@ -4,6 +4,7 @@ import type { Stop } from '../session/next.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
+import { requestFormat } from './formats.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { type DueKeys, dueKeys, NOT_DUE, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
@@ -19,6 +20,8 @@ export const RUN_PREFIX = 'run#';
 export interface RunRequest {
   kind: RunKind;
   agent: string;
+  /** Tells the agent from a later one with the same id. Runs stored in format 1 may lack it. */
+  agentInner?: string;
   /** The attachment's parent agent. */
   parent?: string;
   mode: Mode;
@@ -26,6 +29,8 @@ export interface RunRequest {
   files?: FileRef[];
   metadata?: Record<string, unknown>;
   seed?: SeedTurn[];
+  /** It takes the place of the agent's own. */
+  outputSchema?: Record<string, unknown>;
   /** A hash of the caller's body, kept with an idempotency key. */
   fingerprint?: string;
   switchedOn?: true;
@@ -125,7 +130,9 @@ export class Runs {
       lsk: nextPosition(id),
       ...(await this.#blobs.pack(request, MOST_INLINE_BYTES)),
     };
-    return (await table.put(item, IS_NEW)) ? { ...this.read(item), request: async () => request } : undefined;
+    return (await table.put({ ...item, v: requestFormat(request) }, IS_NEW))
+      ? { ...this.read(item), request: async () => request }
+      : undefined;
   }
 
   claim(id: string, afterSeq: number): Promise<StoredRun | undefined> {

@@ -1,5 +1,8 @@
 /** The format version that every stored item and queue message carries, as `v`. */
-export const FORMAT = 1;
+export type Format = 1 | 2;
+
+/** The newest format that this release reads. */
+export const FORMAT: Format = 2;
 
 /** The table's keys. All are strings. The construct and the embedded stack both create it from this. */
 export const TABLE_KEYS = { partitionKey: 'pk', sortKey: 'sk' } as const;

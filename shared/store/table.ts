@@ -13,7 +13,7 @@ import {
 import type { Order } from '../contract/common.ts';
 import { backOff } from '../runtime/back-off.ts';
 import { type Change, type Condition, conditional, placeholders, updating } from './expressions.ts';
-import { assertReadable, FORMAT, INDEXES, type IndexName, TABLE_KEYS } from './schema.ts';
+import { assertReadable, type Format, INDEXES, type IndexName, TABLE_KEYS } from './schema.ts';
 
 export interface Key {
   pk: string;
@@ -85,9 +85,11 @@ export class Table {
     return Item && (assertReadable(Item) as Item);
   }
 
-  /** False if the condition does not hold. */
-  async put<Item extends Key>(item: Item, when?: Condition): Promise<boolean> {
-    const Item = Object.fromEntries(Object.entries({ ...item, v: FORMAT }).filter(([, value]) => value !== undefined));
+  /** False if the condition does not hold. An item that names no format is format 1. */
+  async put<Item extends Key>(item: Item & { v?: Format }, when?: Condition): Promise<boolean> {
+    const Item = Object.fromEntries(
+      Object.entries({ ...item, v: item.v ?? 1 }).filter(([, value]) => value !== undefined),
+    );
     const refused = await refusal(
       this.#client.send(new PutCommand({ TableName: this.#name, Item, ...(when && conditional(when)) })),
     );

@@ -1,3 +1,4 @@
+import { parseJson } from '../contract/json.ts';
 import type { Backend } from './backend.ts';
 import { type Condition, holds, IS_NEW } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
@@ -52,7 +53,8 @@ export interface ThreadItem extends Key, DueKeys {
 export function readThread(item: ThreadItem): StoredThread | Tombstone {
   const { workspace, id, inner, goneAt, retentionDays, createdAt, usedAt } = item;
   if (goneAt !== undefined) return { workspace, id, inner, goneAt, place: item.sk };
-  const [title, metadata] = [item.title, item.metadata].map((json) => json && JSON.parse(json));
+  const title = item.title && parseJson<string>(item.title);
+  const metadata = item.metadata ? parseJson<Record<string, unknown>>(item.metadata) : undefined;
   return {
     workspace,
     id,

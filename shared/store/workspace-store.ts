@@ -1,5 +1,6 @@
 import type { Backend } from './backend.ts';
 import { Documents } from './documents.ts';
+import { agentFormat } from './formats.ts';
 import { all } from './listing.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
@@ -21,7 +22,7 @@ export class WorkspaceStore {
     this.#backend = backend;
     this.id = id;
     this.keys = new Documents(backend, partitions.keys(id));
-    this.agents = new Documents(backend, partitions.agents(id));
+    this.agents = new Documents(backend, partitions.agents(id), '', agentFormat);
     this.threads = new Threads(backend, id);
     this.rate = new RateCounter(backend, id);
   }

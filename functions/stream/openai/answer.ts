@@ -57,6 +57,7 @@ function usageOf({ usage, treeUsage = usage }: Run): ChatCompletion['usage'] {
     completion_tokens: treeUsage.outputTokens,
     total_tokens: treeUsage.inputTokens + treeUsage.outputTokens,
     prompt_tokens_details: { cached_tokens: treeUsage.cachedInputTokens },
+    completion_tokens_details: { reasoning_tokens: treeUsage.reasoningTokens },
   };
 }
 
@@ -77,8 +78,15 @@ export async function completion(call: ChatCall, submitted: Submitted): Promise<
   };
 }
 
-/** It always ends with `[DONE]` or an error: clients take a stream that merely stops for a whole answer. */
-export async function* chunks(call: ChatCall, submitted: Submitted): AsyncGenerator<ServerEvent | undefined> {
+/**
+ * It always ends with `[DONE]` or an error: clients take a stream that merely stops for a whole answer. A `structured`
+ * answer comes in one piece at the end, because text that turns out to be invalid cannot be taken back.
+ */
+export async function* chunks(
+  call: ChatCall,
+  submitted: Submitted,
+  { structured }: { structured: boolean },
+): AsyncGenerator<ServerEvent | undefined> {
   const { store } = submitted;
   const chunk = (fields: object): ServerEvent => ({
     data: JSON.stringify({ ...identity(call, submitted), object: 'chat.completion.chunk', ...fields }),
@@ -91,14 +99,14 @@ export async function* chunks(call: ChatCall, submitted: Submitted): AsyncGenera
   yield choice({ role: 'assistant', content: '' });
   try {
     const seconds = call.services.settings.streamSeconds;
-    for await (const happening of follow(call.workspace, store, submitted.run, { seconds, deltas: true })) {
+    for await (const happening of follow(call.workspace, store, submitted.run, { seconds, deltas: !structured })) {
       if (happening.type === 'tick') {
         yield undefined;
       } else if (happening.type === 'delta') {
         yield say(text.delta(happening));
       } else if (happening.type === 'entry') {
         const { entry } = happening;
-        if ('step' in entry && entry.step) yield say(text.step(textOf(entry.step.parts)));
+        if (!structured && 'step' in entry && entry.step) yield say(text.step(textOf(entry.step.parts)));
       } else {
         const run = await viewRun(call.baseUrl, store, happening.run);
         const finish = finishOf(call, submitted, run);

@@ -1,8 +1,9 @@
-import type { ChatModel } from '../../../shared/contract/chat.ts';
+import type { ChatInput, ChatModel } from '../../../shared/contract/chat.ts';
 import { Slug } from '../../../shared/contract/common.ts';
 import { Problem } from '../../../shared/contract/problem.ts';
 import type { Call, Handlers } from '../../../shared/http/call.ts';
 import { submitterOf, threadHeader } from '../../../shared/http/submitter.ts';
+import { checkOutputSchema } from '../../../shared/runs/output-schema.ts';
 import { type Submitted, sendMessage } from '../../../shared/runs/submit.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { all } from '../../../shared/store/listing.ts';
@@ -23,12 +24,17 @@ async function findModel(workspace: WorkspaceStore, id: string): Promise<StoredA
   );
 }
 
+function schemaOf({ response_format: format }: ChatInput): Record<string, unknown> | undefined {
+  if (!format || format.type === 'text') return undefined;
+  return (format.type === 'json_schema' && format.json_schema.schema) || { type: 'object' };
+}
+
 async function send(call: Call<'createChatCompletion'>): Promise<Submitted> {
-  const { services, workspace, headers, body } = call;
+  const { services, headers, body } = call;
   const named = threadHeader(call);
   const said = named ? lastSaid(body.messages) : allSaid(body.messages);
-  const input = { ...said, agent: body.model, stream: Boolean(body.stream) };
-  await findModel(workspace, body.model);
+  const input = { ...said, agent: body.model, outputSchema: schemaOf(body), stream: Boolean(body.stream) };
+  await checkOutputSchema(input.outputSchema, 'response_format.json_schema.schema');
 
   // A key is good within one thread, so its retry must come to the same fresh thread.
   const key = headers['idempotency-key'];
@@ -44,10 +50,12 @@ function viewModel({ id, createdAt }: StoredAgent): ChatModel {
 
 export const chat: Handlers<'createChatCompletion' | 'listModels' | 'getModel'> = {
   async createChatCompletion(call) {
+    const agent = await findModel(call.workspace, call.body.model);
     const submitted = await send(call);
+    const structured = Boolean(schemaOf(call.body) ?? agent.outputSchema);
     const headers = runHeaders(call, submitted);
     return call.body.stream
-      ? eventStream(chunks(call, submitted), headers)
+      ? eventStream(chunks(call, submitted, { structured }), headers)
       : { headers, json: await completion(call, submitted) };
   },
 

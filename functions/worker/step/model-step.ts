@@ -40,7 +40,7 @@ function compose(
 }
 
 function retreatFrom(fault: Fault, messages: Message[]): Retreat | undefined {
-  if (fault.kind !== 'refused') return undefined;
+  if (fault.kind !== 'refused' && fault.kind !== 'media') return undefined;
   if (holds(messages, 'reasoning') && /signature|thinking|reasoning/i.test(fault.said)) return { reasoning: true };
   // Bedrock takes five documents a request. The newest prompt should not lose its own to those before it.
   const newest = messages.findLastIndex(({ role }) => role === 'user');
