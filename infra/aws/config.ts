@@ -61,6 +61,7 @@ const Props = z.strictObject({
   anthropicBaseUrl: BaseUrl.optional(),
   openaiSecret: Secret.optional(),
   openaiBaseUrl: BaseUrl.optional(),
+  openaiApi: z.enum(['responses', 'chat'], 'use "responses" or "chat"').optional(),
   encryptionKey: construct<SubthreadProps['encryptionKey']>('IKey').optional(),
   removalPolicy: z
     .enum([RemovalPolicy.RETAIN, RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE, RemovalPolicy.DESTROY])

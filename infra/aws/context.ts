@@ -40,6 +40,7 @@ const SETTINGS = {
   anthropicBaseUrl: plain,
   openaiSecret: SecretName,
   openaiBaseUrl: plain,
+  openaiApi: plain,
   encryptionKeyArn: arn('kms', 'key/'),
   removalPolicy: plain,
   retentionDays: number,

@@ -53,10 +53,15 @@ export interface SubthreadProps {
    */
   readonly openaiSecret?: secretsmanager.ISecret;
   /**
-   * Any server that speaks Chat Completions.
+   * Any server that speaks Chat Completions or the Responses API.
    * @default - OpenAI's own
    */
   readonly openaiBaseUrl?: string;
+  /**
+   * The API that `openai/` models are called through. OpenAI's reasoning models take tools only through `responses`.
+   * @default - `responses` for OpenAI's own URL, and `chat` for any other
+   */
+  readonly openaiApi?: 'responses' | 'chat';
 
   /**
    * Encrypts the table, the bucket, the queues and the generated secrets.

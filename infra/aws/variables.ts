@@ -24,6 +24,7 @@ export function settingsVariables(instance: string, storage: Storage, config: Co
     ANTHROPIC_BASE_URL: config.anthropicBaseUrl,
     OPENAI_API_KEY_SECRET: secretId(config.openaiSecret),
     OPENAI_BASE_URL: config.openaiBaseUrl,
+    SUBTHREAD_OPENAI_API: config.openaiApi,
     SUBTHREAD_TOOL_HOSTS: config.toolHosts.join(),
     SUBTHREAD_BROWSER_ORIGINS: config.browserOrigins.join(),
     SUBTHREAD_RETENTION_DAYS: config.retentionDays?.toString(),

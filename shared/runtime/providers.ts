@@ -6,7 +6,7 @@ const PROVIDERS = {
   offline: { description: 'offline/echo: a deterministic stand-in for trials. It is not an LLM.', setUp: '' },
   bedrock: { description: 'Amazon Bedrock', setUp: 'give the service AWS credentials, or set SUBTHREAD_BEDROCK=on' },
   anthropic: { description: 'Anthropic', setUp: 'set ANTHROPIC_API_KEY' },
-  openai: { description: 'A server that speaks Chat Completions', setUp: 'set OPENAI_API_KEY or OPENAI_BASE_URL' },
+  openai: { description: 'OpenAI, or a server that speaks its API', setUp: 'set OPENAI_API_KEY or OPENAI_BASE_URL' },
 } as const;
 
 export type ProviderId = keyof typeof PROVIDERS;

@@ -51,7 +51,7 @@ export interface ModelSettings {
   default: string;
   /** Model names; a trailing `*` matches any ending. Unset: all. */
   allowed?: string[];
-  openai?: { baseUrl: string; key?: SecretSource };
+  openai?: { baseUrl: string; key?: SecretSource; api: 'responses' | 'chat' };
   anthropic?: { baseUrl: string; key?: SecretSource };
   bedrock?: { baseUrl?: string; region: string; key?: SecretSource };
   /** The wait before a model call's first retry; it doubles each time. */
@@ -93,6 +93,7 @@ const Variables = z.object({
   SUBTHREAD_STREAM_SECONDS: whole.default(240),
   SUBTHREAD_RATE_LIMIT: whole.default(30_000),
   SUBTHREAD_LOG_LEVEL: z.string().toUpperCase().pipe(z.enum(LOG_LEVELS)).default('INFO'),
+  SUBTHREAD_OPENAI_API: z.enum(['responses', 'chat'], 'use "responses" or "chat"').optional(),
   OPENAI_BASE_URL: url.optional(),
   ANTHROPIC_BASE_URL: url.optional(),
   AWS_ENDPOINT_URL_BEDROCK_RUNTIME: url.optional(),
@@ -108,11 +109,14 @@ function secret(env: Environment, name: string): SecretSource | undefined {
 }
 
 function modelSettings(env: Environment, variables: Variables, region: string): ModelSettings {
-  const keyed = (name: 'OPENAI' | 'ANTHROPIC', vendorUrl: string): ModelSettings['openai'] => {
+  const keyed = (name: 'OPENAI' | 'ANTHROPIC', vendorUrl: string): ModelSettings['anthropic'] => {
     const key = secret(env, `${name}_API_KEY`);
     const baseUrl = variables[`${name}_BASE_URL`];
     return key || baseUrl ? { baseUrl: baseUrl ?? vendorUrl, key } : undefined;
   };
+  const openai = keyed('OPENAI', 'https://api.openai.com/v1');
+  // OpenAI's regional hosts, such as eu.api.openai.com, are its own too.
+  const isVendor = openai && /(^|\.)api\.openai\.com$/.test(new URL(openai.baseUrl).hostname);
   const bedrock = {
     baseUrl: variables.AWS_ENDPOINT_URL_BEDROCK_RUNTIME,
     region,
@@ -122,7 +126,7 @@ function modelSettings(env: Environment, variables: Variables, region: string): 
   return {
     default: variables.SUBTHREAD_MODEL,
     allowed: variables.SUBTHREAD_ALLOWED_MODELS,
-    openai: keyed('OPENAI', 'https://api.openai.com/v1'),
+    openai: openai && { ...openai, api: variables.SUBTHREAD_OPENAI_API ?? (isVendor ? 'responses' : 'chat') },
     anthropic: keyed('ANTHROPIC', 'https://api.anthropic.com/v1'),
     bedrock: (variables.SUBTHREAD_BEDROCK ?? hasBedrock) ? bedrock : undefined,
     retryMs: variables.SUBTHREAD_RETRY_MS,

@@ -1,60 +1,119 @@
-import { wellFormed } from '../../../shared/session/context.ts';
-import { frameTokens, messageTokens, sum, textTokens } from '../../../shared/session/tokens.ts';
-import { faultOf } from './faults.ts';
-import { toPrompt, withCachePoints } from './prompt.ts';
-import type { Models, Quirks } from './providers.ts';
-import { readReply } from './reply.ts';
+import type { LanguageModelV4Prompt } from '@ai-sdk/provider';
+import type { Adapter } from './adapters/adapter.ts';
+import { Connection } from './connection.ts';
+import { replyEvents } from './events.ts';
+import { faultOf, kindOf } from './faults.ts';
+import { toPrompt, toTools, withResultsApart } from './prompt.ts';
+import { masked, type ProviderError, readError } from './provider-error.ts';
+import type { Models } from './providers.ts';
+import { BrokenReply, endingOf, type Finish, ReplyReader, TOO_LARGE } from './reply.ts';
+import { Adaptation, NO_STREAMING, RESULTS_APART } from './retreats.ts';
 import type { Fault, ModelRequest, Reply } from './types.ts';
+import { truncationWarning, usageOf } from './usage.ts';
 
-function quirkIn({ said }: Fault, known: Quirks): Quirks | undefined {
-  if (!known.maxTokens && said.includes('max_completion_tokens')) return { maxTokens: true };
-  if (!known.streamOptions && said.includes('stream_options')) return { streamOptions: true };
-  if (!known.reasoning && said.includes('reasoning_content')) {
-    return { reasoning: /passed back|missing/i.test(said) ? 'always' : 'never' };
+interface Call {
+  models: Models;
+  adapter: Adapter;
+  id: string;
+  key: string | undefined;
+  prompt: LanguageModelV4Prompt;
+  adaptation: Adaptation;
+}
+
+interface Failure extends Pick<Fault, 'kind' | 'partial' | 'usage'> {
+  cause: ProviderError;
+}
+
+const ABORTED: Failure = { kind: 'aborted', cause: readError('The call was stopped') };
+
+function classify(thrown: unknown, { adapter, adaptation: { request } }: Call, { fault }: Connection): Failure {
+  const cause = readError(thrown);
+  if (request.signal.aborted) return ABORTED;
+  if (fault === 'oversized') return { kind: 'oversized', cause: readError(TOO_LARGE) };
+  if (fault === 'unreachable') return { kind: 'unreachable', cause };
+  if (thrown instanceof BrokenReply) return { kind: thrown.kind, cause };
+  const hasFiles = request.messages.some(({ content }) => content.some(({ type }) => type === 'file'));
+  // These are the AI SDK's names for a request that it cannot put into the provider's format.
+  if (thrown instanceof Error && /Unsupported|InvalidPrompt|InvalidArgument/.test(thrown.name)) {
+    return { kind: hasFiles && /file|media|image/i.test(cause.words) ? 'media' : 'refused', cause };
   }
-  if (!known.cachePoints && /prompt caching|cache_control|cachePoint/i.test(said)) return { cachePoints: true };
-  return undefined;
+  return { kind: adapter.kindOf?.(cause) ?? kindOf(cause, hasFiles), cause };
 }
 
-/** A server that counts no tokens is given our estimate, or no limit on tokens would hold for it. */
-function counted(request: ModelRequest, reply: Reply): Reply {
-  if (reply.usage.inputTokens + reply.usage.outputTokens > 0) return reply;
-  const inputTokens = frameTokens(request) + messageTokens(request.messages);
-  const outputTokens = sum(reply.parts.map((part) => textTokens(part.type === 'call' ? part.input : part.text)));
-  return { ...reply, usage: { ...reply.usage, inputTokens, outputTokens } };
+async function maySend({ signal, beforeSend }: ModelRequest): Promise<boolean> {
+  try {
+    if (!signal.aborted) await beforeSend?.();
+    return !signal.aborted;
+  } catch (error) {
+    if (signal.aborted || (error instanceof Error && error.name === 'AbortError')) return false;
+    throw error;
+  }
 }
 
-/** One try at one model. A request that the model refuses for its form is adapted and sent again at once. */
+/** One request, and its reply. */
+async function send(call: Call): Promise<Reply | Failure> {
+  const { models, adapter, id, key, prompt, adaptation } = call;
+  const { request, retreats } = adaptation;
+  const { signal, maxOutputTokens, temperature } = request;
+  const connection = new Connection(signal);
+  const reader = new ReplyReader(request.onText);
+  const options = {
+    prompt: retreats.has(RESULTS_APART) ? withResultsApart(prompt) : prompt,
+    tools: toTools(request.tools),
+    maxOutputTokens,
+    temperature,
+    abortSignal: connection.signal,
+  };
+  const { settings } = models;
+  const prepared = await adapter.prepare({ id, request, options, retreats, settings, key, fetch: connection.fetch });
+  if (!(await maySend(request))) return ABORTED;
+
+  let finish: Finish | undefined;
+  try {
+    const events = replyEvents(prepared, { adapter, connection, stream: !retreats.has(NO_STREAMING) });
+    finish = await reader.read(prepared.amend?.(events) ?? events);
+    const usage = usageOf(request, reader.writtenBytes, finish.usage);
+    const warnings = [adaptation.warnings, prepared.warnings ?? [], reader.warnings, truncationWarning(request, usage)];
+    return { parts: reader.parts, finish: endingOf(finish), usage, warnings: warnings.flat() };
+  } catch (thrown) {
+    const failure = classify(thrown, call, connection);
+    const isBilled = reader.writtenBytes > 0 || failure.kind === 'oversized' || failure.kind === 'aborted';
+    if (!isBilled) return failure;
+    const partial = reader.parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+    return { ...failure, partial, usage: usageOf(request, reader.writtenBytes, finish?.usage) };
+  } finally {
+    connection.close();
+  }
+}
+
+/** Whether the request has now been changed in the way that the provider's error asks for. */
+function adapt(adaptation: Adaptation, { kind, cause, usage }: Failure): boolean {
+  if (usage) return false;
+  const said = [cause.words, ...cause.codes].join(' ');
+  if (kind === 'overflow') return adaptation.lowerLimit(said);
+  // Local servers refuse with a 500, and a router that has no provider for a setting with a 404.
+  const mayBeRefusal = ['refused', 'media', 'unknown'].includes(kind) || cause.status === 500;
+  return mayBeRefusal && adaptation.retreatFrom(said);
+}
+
+/**
+ * One try at one model. If the model refuses a setting, it is asked again at once without that. Waiting, falling back
+ * and changing the history are for the caller to decide. It throws only if `beforeSend` fails, or a key or a file
+ * cannot be read.
+ */
 export async function callModel(models: Models, request: ModelRequest): Promise<Reply | Fault> {
-  const { model: name, maxOutputTokens, signal } = request;
-  const plain = await toPrompt(request.system, request.messages, request.readFile);
-  const tools = wellFormed(request.tools).map((tool) => ({
-    type: 'function' as const,
-    ...tool,
-    // A schema may leave these two out, but providers refuse one that does.
-    inputSchema: { type: 'object' as const, properties: {}, ...tool.inputSchema },
-  }));
-  let quirks = models.quirks.get(name) ?? {};
-
+  const { adapter, id, key } = await models.open(request.model);
+  const adaptation = new Adaptation(request, adapter.retreats ?? [], models.refusals);
+  const call: Call = { models, adapter, id, key, adaptation, prompt: await toPrompt(request) };
   for (;;) {
-    const model = await models.open(name, quirks);
-    const prompt = request.cache && !quirks.cachePoints ? withCachePoints(plain) : plain;
-    let fault: Fault;
-    try {
-      signal.throwIfAborted();
-      await request.beforeSend?.();
-      const { stream } = await model.doStream({ prompt, tools, maxOutputTokens, abortSignal: signal });
-      const reply = await readReply(stream, request.onText);
-      // Only a quirk that has led to a reply is kept for other runs.
-      if (Object.keys(quirks).length > 0) models.quirks.set(name, quirks);
-      return counted(request, reply);
-    } catch (error) {
-      signal.throwIfAborted();
-      fault = faultOf(name, error);
+    const outcome = await send(call);
+    if ('parts' in outcome) {
+      adaptation.remember();
+      return outcome;
     }
-
-    const quirk = quirkIn(fault, quirks);
-    if (!quirk) return fault;
-    quirks = { ...quirks, ...quirk };
+    if (adapt(adaptation, outcome)) continue;
+    const { kind, cause, partial, usage } = outcome;
+    const shown = { ...cause, words: masked(cause.words, key) };
+    return { ...faultOf(request.model, kind, shown, adapter.remedyFor?.(cause)), partial, usage };
   }
 }

@@ -1,15 +1,9 @@
-import type { LanguageModelV4Message, LanguageModelV4Prompt } from '@ai-sdk/provider';
+import type { LanguageModelV4FunctionTool, LanguageModelV4Message, LanguageModelV4Prompt } from '@ai-sdk/provider';
 import { isBlank } from '../../../shared/contract/text.ts';
-import type { Message, Part } from '../../../shared/session/context.ts';
-import type { ReadFile } from './types.ts';
+import { type Part, type ToolSpec, wellFormed } from '../../../shared/session/context.ts';
+import type { ModelRequest } from './types.ts';
 
-/** Each provider reads its own key and passes over the other. OpenAI's servers cache unasked. */
-const CACHE_POINT = {
-  anthropic: { cacheControl: { type: 'ephemeral' } },
-  bedrock: { cachePoint: { type: 'default' } },
-};
-
-async function convert(part: Part, readFile: ReadFile): Promise<object> {
+async function convert(part: Part, readFile: ModelRequest['readFile']): Promise<object> {
   switch (part.type) {
     case 'file': {
       const mediaType = part.mediaType.replace(/\s*;.*/, '').toLowerCase();
@@ -34,11 +28,7 @@ async function convert(part: Part, readFile: ReadFile): Promise<object> {
 }
 
 /** The history in the AI SDK's form. */
-export async function toPrompt(
-  system: string,
-  messages: Message[],
-  readFile: ReadFile,
-): Promise<LanguageModelV4Prompt> {
+export async function toPrompt({ system, messages, readFile }: ModelRequest): Promise<LanguageModelV4Prompt> {
   const prompt: LanguageModelV4Prompt = isBlank(system) ? [] : [{ role: 'system', content: system.toWellFormed() }];
   for (const { role, content } of messages) {
     const parts = await Promise.all(content.map((part) => convert(part, readFile)));
@@ -47,12 +37,22 @@ export async function toPrompt(
   return prompt;
 }
 
-/** Marks the instructions, the end of the request before this one (to be read), and the end of this (to be written). */
-export function withCachePoints(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
-  const previousEnd = prompt.findLastIndex(({ role }) => role === 'assistant') - 1;
-  return prompt.map((message, index) =>
-    message.role === 'system' || index === previousEnd || index === prompt.length - 1
-      ? { ...message, providerOptions: CACHE_POINT }
-      : message,
+export function toTools(tools: ToolSpec[]): LanguageModelV4FunctionTool[] {
+  return wellFormed(tools).map((tool) => ({
+    type: 'function',
+    ...tool,
+    // A schema may leave these two out, but providers refuse one that does.
+    inputSchema: { type: 'object', properties: {}, ...tool.inputSchema },
+  }));
+}
+
+/** Puts a word of the assistant's between tools' results and a user's message, such as one with a tool's images. */
+export function withResultsApart(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
+  const between: LanguageModelV4Message = {
+    role: 'assistant',
+    content: [{ type: 'text', text: '[Results received.]' }],
+  };
+  return prompt.flatMap((message, index) =>
+    message.role === 'user' && prompt[index - 1]?.role === 'tool' ? [between, message] : [message],
   );
 }

@@ -1,75 +1,52 @@
-import { once } from '../../../shared/runtime/once.ts';
 import { type ProviderId, splitModel } from '../../../shared/runtime/providers.ts';
 import type { Services } from '../../../shared/runtime/services.ts';
+import type { ModelSettings } from '../../../shared/runtime/settings.ts';
+import type { Adapter } from './adapters/adapter.ts';
+import { anthropic } from './adapters/anthropic.ts';
+import { bedrock } from './adapters/bedrock.ts';
+import { chat } from './adapters/chat.ts';
+import { claudeThinks } from './adapters/claude.ts';
+import { openaiThinks } from './adapters/openai.ts';
+import { responses } from './adapters/responses.ts';
 import { echo } from './offline/echo.ts';
-import type { Model } from './types.ts';
+import { createRefusals, type Refusals } from './retreats.ts';
 
-/** What a model has refused, and is no longer sent. */
-export interface Quirks {
-  cachePoints?: true;
-  /** It wants `max_completion_tokens`, which many compatible servers do not know. */
-  maxTokens?: true;
-  streamOptions?: true;
-  /** Some servers refuse an assistant's message with `reasoning_content`, and others one without. */
-  reasoning?: 'never' | 'always';
-}
+const offline: Adapter = {
+  prepare: async ({ options, request }) => ({
+    model: echo,
+    options: { ...options, responseFormat: request.outputSchema && { type: 'json', schema: request.outputSchema } },
+  }),
+};
 
+const ADAPTERS: Record<ProviderId, Adapter> = { offline, anthropic, bedrock, openai: chat };
+
+/** What a worker keeps from one model call to the next. */
 export interface Models {
-  open(name: string, quirks: Quirks): Promise<Model>;
-  quirks: Map<string, Quirks>;
+  settings: ModelSettings;
+  refusals: Refusals;
+  open(model: string): Promise<{ adapter: Adapter; id: string; key: string | undefined }>;
 }
 
-interface ChatMessage {
-  role: string;
-  reasoning_content?: string;
-}
-
-function withReasoning(message: ChatMessage, { reasoning }: Quirks): ChatMessage {
-  if (!reasoning || message.role !== 'assistant') return message;
+export function createModels({ settings: { models: settings }, secrets }: Services): Models {
   return {
-    ...message,
-    reasoning_content: reasoning === 'never' ? undefined : message.reasoning_content || '[Left out.]',
+    settings,
+    refusals: createRefusals(),
+    async open(model) {
+      const { provider, id } = splitModel(model) as { provider: ProviderId; id: string };
+      const source = provider === 'offline' ? undefined : settings[provider]?.key;
+      const adapter = provider === 'openai' && settings.openai?.api === 'responses' ? responses : ADAPTERS[provider];
+      return { adapter, id, key: source && (await secrets.read(source)) };
+    },
   };
 }
 
-/** Each provider's package is loaded when it is first used. */
-export function createModels({ settings: { models }, secrets }: Services): Models {
-  const awsCredentials = once(async () => (await import('@aws-sdk/credential-provider-node')).defaultProvider());
-  const providers: Record<ProviderId, (id: string, key: string | undefined, quirks: Quirks) => Promise<Model>> = {
-    offline: async () => echo,
-    async anthropic(id, apiKey = '') {
-      const { createAnthropic } = await import('@ai-sdk/anthropic');
-      // Anthropic's own clients take this URL without its version, and the AI SDK with it.
-      const baseURL = models.anthropic?.baseUrl.replace(/(\/v1)?\/*$/, '/v1');
-      return createAnthropic({ baseURL, apiKey }).languageModel(id);
-    },
-    async bedrock(id, apiKey) {
-      const { createAmazonBedrock } = await import('@ai-sdk/amazon-bedrock');
-      const { baseUrl: baseURL, region } = models.bedrock ?? {};
-      const credentialProvider = await awsCredentials();
-      return createAmazonBedrock({ baseURL, region, apiKey, credentialProvider }).languageModel(id);
-    },
-    async openai(id, apiKey, quirks) {
-      const { createOpenAICompatible } = await import('@ai-sdk/openai-compatible');
-      return createOpenAICompatible({
-        name: 'openai',
-        baseURL: models.openai?.baseUrl ?? '',
-        apiKey,
-        includeUsage: !quirks.streamOptions,
-        transformRequestBody: ({ max_tokens, messages, ...body }) => ({
-          ...body,
-          messages: messages.map((message: ChatMessage) => withReasoning(message, quirks)),
-          [quirks.maxTokens ? 'max_completion_tokens' : 'max_tokens']: max_tokens,
-        }),
-      }).chatModel(id);
-    },
-  };
-  return {
-    quirks: new Map(),
-    async open(name, quirks) {
-      const { provider, id } = splitModel(name) as { provider: ProviderId; id: string };
-      const source = provider === 'offline' ? undefined : models[provider]?.key;
-      return providers[provider](id, source && (await secrets.read(source)), quirks);
-    },
-  };
+const OTHER_THINKERS = /gpt-oss|deepseek.(r1|reasoner)|qwq|magistral|thinking|gemini-(2\.5|[3-9])/i;
+
+/**
+ * Whether the model is known to reason unless it is told not to. Its reasoning counts against the output limit.
+ * The name decides and not the provider, because Bedrock and routers serve every vendor's models.
+ */
+export function thinks(model: string): boolean {
+  const { id } = splitModel(model);
+  return claudeThinks(id) || openaiThinks(id) || OTHER_THINKERS.test(id);
 }

@@ -32,6 +32,8 @@ describe.each(PROVIDERS)('%s', (name) => {
       [{ fault: 'unknown-model' }, 'model_not_found', 1],
       [{ fault: 'bad-request' }, 'model_refused', 1],
       [{ fault: 'quota' }, 'provider_quota', 1],
+      [{ fault: 'spend-cap' }, 'provider_quota', 1],
+      [{ fault: 'subscription' }, 'provider_denied', 1],
       [{ finish: 'refusal' }, 'content_refused', 1],
       [{ fault: 'server' }, 'provider_unavailable', 6],
       [{ fault: 'throttle' }, 'model_throttled', 10],
@@ -153,6 +155,18 @@ it('carries a session from one provider to the next', async () => {
     expect(await api.delegate('t', `to ${name}`)).toMatchObject({ status: 'completed', output: name });
   }
   expect(world.model.requests.at(-1).prompts).toHaveLength(6);
+});
+
+it('runs the tools of a Bedrock model that cannot stream them', async () => {
+  const provider = world.provider('bedrock');
+  const look = world.tools.tool('look', () => 'seen');
+  const api = await world.hire({ model: 'bedrock/us.meta.llama4-scout-17b-instruct-v1:0', tools: [look.config] });
+  provider.reply = ({ results }) => (results.length > 0 ? 'Blue.' : { calls: [call('look')] });
+  expect(await api.delegate('t', 'colour?')).toMatchObject({ status: 'completed', output: 'Blue.' });
+  expect(provider.refusals.splice(0).map(({ reason }) => reason.split(':')[0])).toEqual([
+    'tools-when-streaming',
+    'no-cache-points',
+  ]);
 });
 
 it('answers on offline/echo from the request that it was given, and says that it is no LLM', async () => {

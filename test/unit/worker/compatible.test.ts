@@ -92,9 +92,10 @@ it('takes no reply for whole that the server has given up on', async () => {
   expect(await session().run('hello')).toMatchObject({ status: 'completed', output: 'whole' });
 });
 
-it('says so when a server does not stream', async () => {
+it('takes the reply of a server that does not stream, and asks for it once', async () => {
   reply = () => ({ body: { choices: [{ message: { content: 'ok' }, finish_reason: 'stop' }] } });
-  expect((await session().run('hello')).error.detail).toContain('"stream": true');
+  expect((await session().run('hello')).output).toBe('ok');
+  expect(calls).toHaveLength(1);
 });
 
 it.each([
@@ -139,7 +140,7 @@ it('stops sending the fields that a server refuses, and is refused once for each
   reply = ({ stream_options, messages }) => {
     if (stream_options) return refuse(422, { detail: [{ type: 'extra_forbidden', loc: ['body', 'stream_options'] }] });
     if (messages.some((m) => m.reasoning_content)) return refuse(400, "property 'reasoning_content' is unsupported");
-    return say({ reasoning: 'hm', content: 'ok' });
+    return say({ reasoning_content: 'hm', content: 'ok' });
   };
   const { run } = session();
   for (const prompt of ['a', 'b', 'c', 'd']) expect((await run(prompt)).output).toBe('ok');

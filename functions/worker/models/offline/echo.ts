@@ -3,8 +3,9 @@ import { head } from '../../../../shared/contract/text.ts';
 import { SUMMARY_INSTRUCTIONS } from '../../../../shared/session/summary.ts';
 import { BYTES_PER_TOKEN, sum, textTokens } from '../../../../shared/session/tokens.ts';
 import type { Model } from '../types.ts';
+import { instanceOf } from './instance.ts';
 import { type ScriptedCall, scriptedCalls } from './script.ts';
-import { describe, type Heard, summarize } from './text.ts';
+import { describe, type Heard, LABEL, summarize } from './text.ts';
 
 /** The notes that Subthread itself puts beside a prompt. */
 const SUMMARY = /^\[Summary of the \d+ earliest turns of this session:\s*(.*)\]$/s;
@@ -33,7 +34,7 @@ function resultsIn(messages: LanguageModelV4Message[]): Heard['results'] {
   );
 }
 
-function answer({ prompt: messages, tools = [] }: LanguageModelV4CallOptions): string | ScriptedCall[] {
+function answer({ prompt: messages, tools = [], responseFormat }: LanguageModelV4CallOptions): string | ScriptedCall[] {
   if (messages[0]?.content === SUMMARY_INSTRUCTIONS) return summarize(promptOf(messages[1]));
   const turns = messages.filter(({ role }) => role === 'user');
   const current = turns.at(-1);
@@ -46,6 +47,7 @@ function answer({ prompt: messages, tools = [] }: LanguageModelV4CallOptions): s
     results: new Map(resultsIn(messages).map(({ name, text }) => [name, text])),
   });
   if (calls.length > 0) return calls;
+  if (responseFormat?.type === 'json') return JSON.stringify(instanceOf(responseFormat.schema, LABEL));
   return describe({
     summary: captured(turns[0], SUMMARY)[0],
     earlier: turns.slice(0, -1).map(promptOf),

@@ -1,6 +1,6 @@
 import { clip } from '../../../../shared/contract/text.ts';
 
-const LABEL = '[offline/echo: not an LLM]';
+export const LABEL = '[offline/echo: not an LLM]';
 
 const OPENING_BYTES = 80;
 const RESULT_BYTES = 700;
