@@ -91,9 +91,8 @@ function adapt(adaptation: Adaptation, { kind, cause, usage }: Failure): boolean
   if (usage) return false;
   const said = [cause.words, ...cause.codes].join(' ');
   if (kind === 'overflow') return adaptation.lowerLimit(said);
-  // Local servers refuse with a 500, and a router that has no provider for a setting with a 404.
-  const mayBeRefusal = ['refused', 'media', 'unknown'].includes(kind) || cause.status === 500;
-  return mayBeRefusal && adaptation.retreatFrom(said);
+  // A router that has no provider for a setting answers 404.
+  return ['refused', 'media', 'unknown'].includes(kind) && adaptation.retreatFrom(said);
 }
 
 /**

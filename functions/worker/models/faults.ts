@@ -40,8 +40,10 @@ const MALFORMED = anyOf(
   /model (produced|generated) (an )?invalid/,
 );
 /** Ollama and llama.cpp answer 500 to some requests that they will never take. */
-const PERMANENT =
-  /not supported|(not|n.t) support|unsupported|missing data|requires --|failed to (load|decode|process) image/i;
+const PERMANENT = anyOf(
+  /(not|n.t) support|unsupported|missing data|requires --|cannot use|schema conversion failed/,
+  /failed to ((load|decode|process) image|parse grammar)/,
+);
 /** A timeout, a conflict, and Bedrock's status for a failure of the model behind it. */
 const PASSING = [408, 409, 424, 425, 499];
 
@@ -55,7 +57,7 @@ export function kindOf({ status, codes, words }: ProviderError, hasFiles: boolea
   if (MALFORMED.test(words) && !/messages\W/.test(words)) return 'resample';
 
   const isRefusal = status >= 400 && status < 500 && !PASSING.includes(status);
-  if ((isRefusal || !status) && FILTERED.test(said)) return 'filtered';
+  if ((isRefusal || !status) && status !== 404 && FILTERED.test(said)) return 'filtered';
   if (status === 403) return 'denied';
   if (OVERFLOW.test(said)) return 'overflow';
   if (!isRefusal && !PERMANENT.test(words)) return 'unavailable';

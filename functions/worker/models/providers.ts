@@ -40,7 +40,8 @@ export function createModels({ settings: { models: settings }, secrets }: Servic
   };
 }
 
-const OTHER_THINKERS = /gpt-oss|deepseek.(r1|reasoner)|qwq|magistral|thinking|gemini-(2\.5|[3-9])/i;
+const OTHER_THINKERS =
+  /gpt-oss|deepseek.(r1|reasoner)|qwq|qwen-?3(?!.*(instruct|coder))|magistral|thinking|gemini-(2\.5|[3-9])/i;
 
 /**
  * Whether the model is known to reason unless it is told not to. Its reasoning counts against the output limit.
