@@ -17,6 +17,10 @@ export const LIMITS = {
   files: 20,
   /** One reply of a tool, an MCP server or an endpoint agent; also one deliverable. */
   replyBytes: 8 * MIB,
+  /** Secrets sent with one prompt. Together they are part of the run's item. */
+  secrets: 16,
+  secretCharacters: 8_192,
+  secretsBytes: 128 * KIB,
   waitSeconds: 25,
   pageItems: 100,
   defaultPageItems: 50,

@@ -8,6 +8,7 @@ export function toolContext({ store, run, agent, signal, limits }: ActionScope):
     ids: { workspace: store.ref.workspace, thread: store.ref.id, run: run.id, agent: agent.id },
     signal,
     timeoutSeconds: limits.toolTimeoutSeconds,
+    hide: (text) => text,
     keepFile: (name, mediaType, bytes) => store.blobs.putFile(name, mediaType, bytes),
   };
 }

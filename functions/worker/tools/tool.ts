@@ -8,6 +8,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** How long a server may take to answer one call. */
   timeoutSeconds: number;
+  /** Hides the run's secrets and the agent's headers. Results get this anyway; call it before cutting a server's words. */
+  hide(text: string): string;
   /** Stores bytes in the thread. The file becomes a deliverable when a result names it. */
   keepFile(name: string, mediaType: string, bytes: Uint8Array): Promise<FileRef>;
 }
