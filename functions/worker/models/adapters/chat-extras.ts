@@ -3,6 +3,7 @@ import { isJsonObject } from '../../../../shared/contract/json.ts';
 import type { ProviderOptions } from '../../../../shared/session/entries.ts';
 import type { Events } from './adapter.ts';
 import { type Fields, mending, numbersOnly } from './mending.ts';
+import { isOpenAIModel } from './openai.ts';
 
 /** What a server put in a reply beyond the standard, and may want back. It is stored in the options of a part. */
 export interface Extras {
@@ -107,6 +108,13 @@ export function watchChat(model: string, send: typeof fetch): { fetch: typeof fe
     return chunk.choices || chunk.usage ? { choices: chunk.choices ?? [], usage: numbersOnly(chunk.usage) } : chunk;
   }
 
+  /** An id that two calls share would not tell their results apart, and OpenAI refuses a long one from any source. */
+  const isWorthKeeping = (id: string, all: { toolCallId: string }[]): boolean =>
+    !PORTABLE_ID.test(id) &&
+    id.isWellFormed() &&
+    !isOpenAIModel(model) &&
+    all.filter(({ toolCallId }) => toolCallId === id).length === 1;
+
   const stored = (extras: Omit<Extras, 'model'>): SharedV4ProviderMetadata | undefined =>
     Object.values(extras).some(Boolean) ? ({ chat: { model, ...extras } } as SharedV4ProviderMetadata) : undefined;
 
@@ -146,7 +154,7 @@ export function watchChat(model: string, send: typeof fetch): { fetch: typeof fe
             const providerMetadata = stored({
               message: position === 0 ? fields : undefined,
               call: noted && unlessEmpty(noted.fields),
-              id: PORTABLE_ID.test(call.toolCallId) ? undefined : call.toolCallId,
+              id: isWorthKeeping(call.toolCallId, held) ? call.toolCallId : undefined,
             });
             yield { ...call, providerMetadata };
           }

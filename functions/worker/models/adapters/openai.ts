@@ -7,7 +7,7 @@ import { describesObject, propertiesOf, requiredBy, type Schema, subschemas } fr
 // What Chat Completions and the Responses API have in common.
 
 /** A router puts the vendor's name and a slash before the model's. */
-function isOpenAIModel(id: string): boolean {
+export function isOpenAIModel(id: string): boolean {
   return /(^|\/)(gpt-(?!oss)|o\d)/.test(id);
 }
 
