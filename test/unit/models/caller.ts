@@ -89,5 +89,5 @@ export async function rawServer(reply, env = {}) {
     response.end(chunks?.map((chunk) => `data: ${json(chunk)}\n\n`).join('') ?? json(whole));
   });
   // The path that the client adds falls into the fragment, which is not sent.
-  return { calls, ask: callerOf({ OPENAI_BASE_URL: `${url}#`, ...env }, 'openai/any') };
+  return { calls, ask: callerOf({ OPENAI_BASE_URL: `${url}#`, ANTHROPIC_BASE_URL: `${url}#`, ...env }, 'openai/any') };
 }

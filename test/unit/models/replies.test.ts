@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { ThinkTags } from '../../../functions/worker/models/think-tags.ts';
-import { APIS, historyAfter, LOOK, rawServer, refuse, say, standIn, textIn, user } from './caller.ts';
+import { APIS, callerOf, historyAfter, LOOK, PNG, rawServer, refuse, say, standIn, textIn, user } from './caller.ts';
 
 const pieces = (...deltas) => ({ chunks: [...deltas.flatMap((delta) => say(delta, null).chunks), ...say({}).chunks] });
 const look = (more = {}) => ({ index: 0, id: 'a', function: { name: 'look', arguments: '{}' }, ...more });
@@ -136,6 +136,25 @@ it('reads arguments that come as an object, and usage that is not numbers or has
     parts: [{ input: '{"id":1311768467463790321}' }],
     usage: { inputTokens: 13, cachedInputTokens: 0, outputTokens: 7 },
   });
+});
+
+it("keeps the digits of an input that comes whole in Anthropic's opening event", async () => {
+  const input = '{"id":1311768467463790321}';
+  const chunks = [
+    { type: 'message_start', message: { usage: { input_tokens: 5 } } },
+    `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a","name":"look","input":${input}}}`,
+    { type: 'content_block_stop', index: 0 },
+    { type: 'message_delta', delta: { stop_reason: 'tool_use' }, usage: { output_tokens: 5 } },
+    { type: 'message_stop' },
+  ];
+  const { ask } = await rawServer(() => ({ chunks }));
+  expect((await ask({ model: 'anthropic/any' })).parts).toMatchObject([{ input }]);
+});
+
+it("has the offline model go on with its script after a tool's image", async () => {
+  const [, ...step] = historyAfter({ parts: [{ type: 'call', id: 'a', name: 'look', input: '{}' }] });
+  const messages = [user('/call look\n/then\n/call stare'), ...step, user('[The image]', PNG)];
+  expect((await callerOf({}, 'offline/echo')({ messages })).parts).toMatchObject([{ name: 'stare' }]);
 });
 
 it('warns when a server has counted far less than it was sent', async () => {

@@ -1,10 +1,31 @@
-import type { Adapter } from './adapter.ts';
+import { isJsonObject } from '../../../../shared/contract/json.ts';
+import type { Adapter, Events } from './adapter.ts';
 import { claudeFormat, isClaude, NO_CACHE_POINTS, takesBudget, thinkingBudget, withCachePoints } from './claude.ts';
+import { mending } from './mending.ts';
+
+/** A gateway may send a call's whole input in the event that opens it. The AI SDK would round the numbers in that. */
+function watchInputs(send: typeof fetch): { fetch: typeof fetch; amend(events: Events): Events } {
+  const exact = new Map<unknown, string>();
+  return {
+    fetch: mending(send, (chunk) => {
+      const block = chunk.content_block;
+      if (isJsonObject(block) && Object.keys(block.input ?? {}).length > 0)
+        exact.set(block.id, JSON.stringify(block.input));
+      return chunk;
+    }),
+    async *amend(events) {
+      for await (const event of events) {
+        yield event.type === 'tool-call' ? { ...event, input: exact.get(event.toolCallId) ?? event.input } : event;
+      }
+    },
+  };
+}
 
 /** Anthropic's Messages API, which some local servers offer too. */
 export const anthropic: Adapter = {
   async prepare(attempt) {
-    const { id, request, settings, key: apiKey = '', fetch } = attempt;
+    const { id, request, settings, key: apiKey = '' } = attempt;
+    const { fetch, amend } = watchInputs(attempt.fetch);
     const { createAnthropic } = await import('@ai-sdk/anthropic');
     // Anthropic's own clients take this URL without its version, and the AI SDK with it.
     const baseURL = settings.anthropic?.baseUrl.replace(/(\/v1)?\/*$/, '/v1');
@@ -13,6 +34,7 @@ export const anthropic: Adapter = {
     const canConstrain = isClaude(id) || request.tools.length === 0;
     return {
       model: createAnthropic({ baseURL, apiKey, fetch }).languageModel(id),
+      amend,
       warnings: budget?.warnings,
       options: {
         ...attempt.options,

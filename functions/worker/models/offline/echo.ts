@@ -36,9 +36,10 @@ function resultsIn(messages: LanguageModelV4Message[]): Heard['results'] {
 
 function answer({ prompt: messages, tools = [], responseFormat }: LanguageModelV4CallOptions): string | ScriptedCall[] {
   if (messages[0]?.content === SUMMARY_INSTRUCTIONS) return summarize(promptOf(messages[1]));
-  const turns = messages.filter(({ role }) => role === 'user');
+  // A user's message that follows tools' results holds their images, and begins no turn.
+  const turns = messages.filter(({ role }, index) => role === 'user' && messages[index - 1]?.role !== 'tool');
   const current = turns.at(-1);
-  const since = messages.slice(messages.findLastIndex(({ role }) => role === 'user'));
+  const since = messages.slice(messages.findLastIndex((message) => message === current));
   const prompt = promptOf(current);
 
   const step = since.filter(({ role }) => role === 'assistant').length + Number(captured(current, SKIPPED)[0] ?? 0);
