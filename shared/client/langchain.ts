@@ -1,4 +1,5 @@
 import { DynamicStructuredTool, type ToolRunnableConfig } from '@langchain/core/tools';
+import { withoutNulls } from '../contract/json.ts';
 import type { SubthreadClient } from './client.ts';
 import { SubthreadError } from './error.ts';
 import { ARGUMENTS_SCHEMA, type DelegationArguments, delegationTools, type ToolsOptions } from './tools.ts';
@@ -19,6 +20,11 @@ function threadOf(config: ToolRunnableConfig | undefined): string {
   );
 }
 
+/** LangChain checks the arguments before the tool's function sees them, so their nulls must go before that. */
+class DelegationTool extends DynamicStructuredTool {
+  override call: DynamicStructuredTool['call'] = (input, config) => super.call(withoutNulls(input), config);
+}
+
 /** One LangChain tool for each attachment of `parent`, named by its id. A tool message's `artifact` is the run. */
 export async function subthreadTools(
   client: SubthreadClient,
@@ -28,7 +34,7 @@ export async function subthreadTools(
   // The class, because the `tool()` helper rejects on abort before the run has been cancelled.
   return tools.map(
     ({ name, description, call }) =>
-      new DynamicStructuredTool({
+      new DelegationTool({
         name,
         description,
         schema: ARGUMENTS_SCHEMA,

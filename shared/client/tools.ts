@@ -1,4 +1,6 @@
+import { withoutNulls } from '../contract/json.ts';
 import type { FileReference, Run } from '../contract/runs.ts';
+import { SUB_AGENT_NOTE } from '../contract/sub-agent-note.ts';
 import type { SubthreadClient } from './client.ts';
 import type { RunEvent } from './events.ts';
 
@@ -59,11 +61,6 @@ export const ARGUMENTS_SCHEMA = {
   required: ['prompt'],
 };
 
-const MEMORY = {
-  shared: 'It remembers your earlier calls to it in this conversation.',
-  isolated: 'It remembers nothing between calls, so put all that it needs in the prompt.',
-};
-
 /**
  * A call's id alone is not enough: some model servers number the calls of every reply from "call_0", and a later
  * "continue" would then be answered with an earlier run.
@@ -89,13 +86,11 @@ function resultOf({ id, status, stopReason, output, error, session, deliverables
 }
 
 /** Picked field by field: what a model adds must not choose the thread, the attachment or anything else. */
-function argumentsOf({ prompt, files }: DelegationArguments): DelegationArguments {
-  // Some models send null for what they leave out. The service names whatever else is wrong.
-  if (!Array.isArray(files)) return { prompt, files: files ?? undefined };
-  return {
-    prompt,
-    files: files.map(({ session, name, version }) => ({ session, name, version: version ?? undefined })),
-  };
+function argumentsOf(input: DelegationArguments): DelegationArguments {
+  const { prompt, files } = withoutNulls(input);
+  // The service names whatever is wrong with them.
+  if (!Array.isArray(files)) return { prompt, files };
+  return { prompt, files: files.map(({ session, name, version }) => ({ session, name, version })) };
 }
 
 /** Frameworks make a step's calls at once. Each is sent when the one before it is accepted, so they run in order. */
@@ -120,7 +115,7 @@ export async function delegationTools(client: SubthreadClient, options: ToolsOpt
     const join = createLine();
     return {
       name: attachment,
-      description: `${description}\n\n${MEMORY[sessionMode]}`,
+      description: `${description}\n\n${SUB_AGENT_NOTE[sessionMode]}`,
       async call(input, { thread, toolCallId, place, signal }) {
         const delegation = { thread, parent, attachment, ...argumentsOf(input) };
         const inLine = sessionMode === 'shared' ? join(thread) : undefined;

@@ -1,11 +1,13 @@
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import type { Json } from './providers/index.ts';
 
 export interface ToolCall {
   body: Json;
+  /** The body as it was sent, with every digit of its numbers. */
+  raw: string;
   headers: IncomingHttpHeaders;
   response: ServerResponse;
 }
@@ -18,7 +20,8 @@ export async function startToolServer() {
   const routes = new Map<string, { handler: ToolHandler; calls: ToolCall[] }>();
   const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
     const route = routes.get(request.url);
-    const call = { body: request.method === 'POST' ? await json(request) : {}, headers: request.headers, response };
+    const raw = await text(request);
+    const call = { body: JSON.parse(raw || '{}'), raw, headers: request.headers, response };
     route.calls.push(call);
     const answer = await route.handler(call);
     if (answer === undefined) return;

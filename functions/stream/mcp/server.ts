@@ -3,6 +3,7 @@ import { createMcpHandler, McpServer, ProtocolError, ProtocolErrorCode } from '@
 import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { IdempotencyKey } from '../../../shared/contract/common.ts';
+import { withoutNulls } from '../../../shared/contract/json.ts';
 import { DelegationInput } from '../../../shared/contract/runs.ts';
 import { clip } from '../../../shared/contract/text.ts';
 import { validate } from '../../../shared/contract/validate.ts';
@@ -15,24 +16,23 @@ import { type Reported, report } from './results.ts';
 import { boundThread, type McpCall, type Meta, metaField, runOfHandle, threadOfHandle } from './threads.ts';
 import { resultToolOf, toolsOf } from './tools.ts';
 
-/** Some models send null for an argument that they leave out. */
 const Arguments = z.object({
   prompt: DelegationInput.shape.prompt,
-  files: DelegationInput.shape.files.nullable(),
-  thread: z.string().nullish(),
+  files: DelegationInput.shape.files,
+  thread: z.string().optional(),
 });
 const ResultArguments = z.object({ handle: z.string() });
 
 async function start(call: McpCall, attachment: string, given: unknown, meta: Meta): Promise<Reported> {
   const { services, workspace, params } = call;
-  const { prompt, files, thread: handle } = validate(Arguments, given, 'arguments');
+  const { prompt, files, thread: handle } = validate(Arguments, withoutNulls(given), 'arguments');
   const bound = boundThread(call, meta);
   const thread = bound ?? (await threadOfHandle(call, handle));
   // Never the request's id, which clients reuse, nor a header, which they set once for all calls.
   const idempotencyKey = validate(IdempotencyKey.optional(), metaField(meta, 'idempotencyKey'), '_meta.idempotencyKey');
   const { store, run } = await delegate(
     { services, workspace, thread, idempotencyKey },
-    { parent: params.agent, attachment, prompt, files: files ?? undefined },
+    { parent: params.agent, attachment, prompt, files },
   );
   return { store, run, byHandle: !bound };
 }

@@ -1,4 +1,5 @@
 import type { Tool } from '@modelcontextprotocol/server';
+import { SUB_AGENT_NOTE } from '../../../shared/contract/sub-agent-note.ts';
 import type { StoredAttachment } from '../../../shared/store/records.ts';
 
 const text = (description: string): { type: string; description: string } => ({ type: 'string', description });
@@ -26,11 +27,6 @@ const THREAD = text(
   'The thread handle from an earlier result in this conversation. Leave it out in the first call only.',
 );
 
-const MEMORY = {
-  shared: 'It remembers its earlier calls in this conversation, so a follow-up need not repeat them.',
-  isolated: 'It remembers nothing between calls, so give it all that it needs each time.',
-};
-
 /** No attachment's id has a capital letter. */
 export function resultToolOf(attachments: StoredAttachment[]): string {
   return attachments.some(({ id }) => id === 'get_result') ? 'getResult' : 'get_result';
@@ -44,7 +40,7 @@ export function toolsOf(attachments: StoredAttachment[], { bound }: { bound: boo
       ({ id, name, description, sessionMode }): Tool => ({
         name: id,
         title: name,
-        description: `${description}\n\n${MEMORY[sessionMode]}`,
+        description: `${description}\n\n${SUB_AGENT_NOTE[sessionMode]}`,
         inputSchema: { type: 'object', properties, required: ['prompt'] },
       }),
     ),

@@ -1,3 +1,5 @@
+import { isJsonObject, parseJson, withoutNulls } from '../../../shared/contract/json.ts';
+import { checkInput } from '../../../shared/contract/json-schema.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { clip } from '../../../shared/contract/text.ts';
 import { check, isDeeperThan } from '../../../shared/contract/validate.ts';
@@ -7,45 +9,84 @@ import { childRunId, digest } from '../../../shared/session/key.ts';
 import type { RawCall, ReplyPart } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { admit } from '../run/tree-limits.ts';
-import { legalName } from '../tools/tool.ts';
+import { legalName, quoted } from '../tools/tool.ts';
+import { type AgentTool, type BoundCall, bounded, type Offer } from './offer.ts';
 import { SubAgentInput } from './sub-agent.ts';
-import type { Offer } from './toolbox.ts';
 
 /** What every provider takes as a call's id. */
 const LEGAL_ID = /^[\w-]{1,40}$/;
 
+/** Of one step. A model that writes more is caught in a loop. */
+const MOST_CALLS = 1_000;
+/** A check blocks the worker, so all those of one step together have a limit too. */
+const CHECKS_MS = 10_000;
+
+/** What planning the calls of one step keeps track of. */
+interface Planning {
+  offer: Offer;
+  warnings: Set<string>;
+  /** On the clock of `performance.now`. */
+  checkUntil: number;
+}
+
 function parseInput(text: string): Record<string, unknown> | undefined {
   try {
-    const input = JSON.parse(text.trim() || '{}');
-    const isObject = typeof input === 'object' && input !== null && !Array.isArray(input);
-    return isObject && !isDeeperThan(input, LIMITS.jsonDepth) ? input : undefined;
+    // Some models write null for the input of a tool that takes none.
+    const input = parseJson(text.trim() || '{}') ?? {};
+    return isJsonObject(input) && !isDeeperThan(input, LIMITS.jsonDepth) ? input : undefined;
   } catch {
     return undefined;
   }
 }
 
-function planCall(scope: ActionScope, offer: Offer, raw: RawCall, { id, index }: { id: string; index: number }): Call {
+/** Checks the input of a call to a remote tool, and binds the call to that tool. */
+async function planRemote(
+  { warnings, checkUntil }: Planning,
+  call: Call,
+  { spec, target }: AgentTool,
+): Promise<BoundCall> {
+  const refuse = (why: string): Call => ({ ...call, refused: { detail: `The tool was not called: ${why}` } });
+  if (performance.now() > checkUntil) return refuse("checking this step's inputs took too long. Make fewer calls.");
+  const checked = await checkInput(spec.inputSchema, call.input);
+  if ('problems' in checked) return refuse(`the input does not fit its schema. ${checked.problems.join(' ')}`);
+  if ('unchecked' in checked) {
+    warnings.add(
+      `The input of ${quoted(spec.name)} was not checked, as its inputSchema cannot be compiled: ${checked.unchecked}.`,
+    );
+  }
+  return { ...call, input: checked.input, target };
+}
+
+async function planCall(
+  scope: ActionScope,
+  planning: Planning,
+  raw: RawCall,
+  { id, index }: { id: string; index: number },
+): Promise<Call> {
+  const { offer } = planning;
   const input = parseInput(raw.input);
   const call: Call = { type: 'call', id, name: legalName(raw.name), input: input ?? {}, options: raw.options };
   const refuse = (detail: string): Call => ({ ...call, refused: { detail } });
 
   const names = offer.specs.map(({ name }) => name);
   if (!names.includes(raw.name)) {
-    return refuse(
-      `There is no tool ${JSON.stringify(clip(raw.name, 100))}. The tools are: ${names.join(', ') || 'none'}.`,
-    );
+    return refuse(`There is no tool ${quoted(raw.name)}. The tools are: ${names.join(', ') || 'none'}.`);
   }
   if (!input) return refuse(`The input must be one JSON object, and it was: ${clip(raw.input, 200)}`);
+  const remote = offer.tools.find((tool) => tool.remote && tool.spec.name === raw.name);
+  if (remote) return planRemote(planning, call, remote);
   const attachment = offer.attachments.find((candidate) => candidate.id === raw.name);
   if (!attachment) return call;
 
-  const checked = check(SubAgentInput, input, 'input');
+  const given = withoutNulls(input);
+  const checked = check(SubAgentInput, given, 'input');
   if ('complaints' in checked) return refuse(checked.complaints.map(({ text }) => text).join(' '));
   const { run, request, writer, thread } = scope;
   // An orchestrator's own session is the thread itself, so its calls reach the sessions that direct delegations do.
   const under = request.mode === 'root' ? undefined : { session: run.session, resets: writer.state.resets };
   return {
     ...call,
+    input: given,
     child: routeDelegation(thread, attachment, childRunId(run.id, writer.open.stepCount, index), under),
   };
 }
@@ -58,14 +99,22 @@ export async function planStep(scope: ActionScope, offer: Offer, reply: ReplyPar
   const { state, open } = scope.writer;
   const earlier = [...state.turns, open.turn].flatMap((turn) => turn.steps.flatMap((step) => callsOf(step.parts)));
   const taken = new Set(earlier.map(({ id }) => id));
-  const parts = reply.map((part, index): StepPart => {
-    if (part.type !== 'call') return part;
+  const planning: Planning = { offer, warnings: new Set(), checkUntil: performance.now() + CHECKS_MS };
+  const parts: StepPart[] = [];
+  let calls = 0;
+  for (const [index, part] of reply.entries()) {
+    if (part.type !== 'call') parts.push(part);
+    if (part.type !== 'call' || ++calls > MOST_CALLS) continue;
     // Nine letters and digits: the form that the strictest servers ask for.
     const fresh = digest(scope.run.id, open.stepCount, index).replace(/[-_]/g, '0').slice(0, 9);
     const id = LEGAL_ID.test(part.id) && !taken.has(part.id) ? part.id : fresh;
     taken.add(id);
-    return planCall(scope, offer, part, { id, index });
-  });
+    parts.push(await planCall(scope, planning, part, { id, index }));
+  }
+  if (calls > MOST_CALLS) {
+    offer.warnings.push(`The model made ${calls} calls in one step. Only the first ${MOST_CALLS} were kept.`);
+  }
+  offer.warnings.push(...bounded([...planning.warnings]));
 
   const delegations = callsOf(parts).filter((call) => call.child);
   const children = delegations.flatMap((call) => call.child?.run ?? []);

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { FileName, OpaqueId } from '../../../shared/contract/common.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { Prompt } from '../../../shared/contract/runs.ts';
+import { SUB_AGENT_NOTE } from '../../../shared/contract/sub-agent-note.ts';
 import { findInThread } from '../../../shared/runs/find.ts';
 import type { ToolSpec } from '../../../shared/session/context.ts';
 import type { FileRef } from '../../../shared/session/entries.ts';
@@ -24,16 +25,10 @@ export type SubAgentInput = z.infer<typeof SubAgentInput>;
 
 const INPUT_SCHEMA = shownSchema(SubAgentInput);
 
-/** The parent is told the mode, since it decides how much a prompt must repeat. */
-const MEMORY = {
-  shared: 'It remembers your earlier calls in this conversation, so do not repeat them.',
-  isolated: 'It remembers nothing between calls, so give it all that it needs each time.',
-};
-
 export function subAgentSpec({ id, name, description, sessionMode }: StoredAttachment): ToolSpec {
   return {
     name: id,
-    description: `Sub-agent "${name}": ${description}\n${MEMORY[sessionMode]}`,
+    description: `Sub-agent "${name}": ${description}\n${SUB_AGENT_NOTE[sessionMode]}`,
     inputSchema: INPUT_SCHEMA,
   };
 }

@@ -1,68 +1,83 @@
 import { BUILT_IN_TOOLS } from '../../../shared/contract/agents.ts';
-import { historyTraits, type ToolSpec } from '../../../shared/session/context.ts';
+import { callsOf } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { all } from '../../../shared/store/listing.ts';
-import type { McpTool, StoredAttachment } from '../../../shared/store/records.ts';
+import type { McpTool } from '../../../shared/store/records.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { deliverableTools } from '../tools/built-in/deliverables.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
 import { httpTool } from '../tools/remote/http.ts';
-import { legalName, type Tool, ToolError } from '../tools/tool.ts';
-import { subAgentSpec } from './sub-agent.ts';
+import { legalName, quoted, ToolError } from '../tools/tool.ts';
+import type { AgentTool, BoundCall, Toolbox } from './offer.ts';
 import { sessionReader, toolContext } from './tool-context.ts';
 
-export interface Toolbox {
-  tools: Tool[];
-  attachments: StoredAttachment[];
-  /** What the agent has and could not be given. */
+export { type Offer, offerOf } from './offer.ts';
+
+interface Served {
+  tools: AgentTool[];
   warnings: string[];
+  isDown?: true;
 }
 
-export interface Offer extends Toolbox {
-  specs: ToolSpec[];
+function ownTools(scope: ActionScope): AgentTool[] {
+  return scope.agent.tools.flatMap((tool): AgentTool[] => {
+    if (tool.type === 'http') return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name) }];
+    return tool.type === 'deliverables' ? deliverableTools.map((builtIn) => builtIn.over(sessionReader(scope))) : [];
+  });
 }
 
-/** All that the agent can call. An MCP server that is down costs the run that server's tools, and no more. */
+/** An MCP server that is down costs the run that server's tools, and no more. */
+async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
+  const { type, url } = server;
+  const { host } = new URL(url);
+  try {
+    const { tools, faults } = await scope.mcp.tools(scope, toolContext(scope), server);
+    return {
+      tools: tools.map((tool, place) => ({ ...tool, place, target: digest(type, url, tool.spec.name) })),
+      warnings: faults.map((fault) => `The MCP server at ${host} ${fault}.`),
+    };
+  } catch (error) {
+    if (!(error instanceof ToolError)) throw error;
+    const warning = `The tools of the MCP server at ${host} were not offered. ${error.message}`;
+    return { tools: [], warnings: [warning], isDown: true };
+  }
+}
+
+/** Where each name led when the model last called it. */
+function pastTargets({ writer }: ActionScope): Map<string, string | undefined> {
+  const steps = [...writer.state.turns, writer.open.turn].flatMap((turn) => turn.steps);
+  const calls = steps.flatMap((step): BoundCall[] => callsOf(step.parts)).filter((call) => call.target);
+  return new Map(calls.map(({ name, target }) => [name, target]));
+}
+
+/** All that the agent can call. */
 export async function toolsOf(scope: ActionScope): Promise<Toolbox> {
-  const { agent, workspace, mcp } = scope;
-  const session = sessionReader(scope);
-  const warnings: string[] = [];
-  const reach = (server: McpTool): Promise<Tool[]> =>
-    mcp.tools(scope, toolContext(scope), server).catch((error) => {
-      if (!(error instanceof ToolError)) throw error;
-      warnings.push(`The tools of the MCP server at ${new URL(server.url).host} were not offered. ${error.message}`);
-      return [];
-    });
+  const { agent, workspace } = scope;
   const [attachments, ...served] = await Promise.all([
     all(workspace.attachmentsOf(agent.id).list()),
-    ...agent.tools.filter((tool) => tool.type === 'mcp').map(reach),
+    ...agent.tools.filter((tool) => tool.type === 'mcp').map((server) => servedBy(scope, server)),
   ]);
+  // The warnings are cut to a few, so a server that is down comes before the flaws of one that is up.
+  const warnings = served.toSorted((a, b) => (b.isDown ? 1 : 0) - (a.isDown ? 1 : 0)).flatMap((one) => one.warnings);
 
-  const own = agent.tools.flatMap((tool) => {
-    if (tool.type === 'http') return httpTool(scope, tool);
-    return tool.type === 'deliverables' ? deliverableTools.map((builtIn) => builtIn.over(session)) : [];
-  });
+  const tools: AgentTool[] = [];
   const taken = new Set([...BUILT_IN_TOOLS, ...attachments.map(({ id }) => id)]);
+  const add = (tool: AgentTool, name: string): void => {
+    if (tool.remote && taken.has(name)) warnings.push(`The tool ${quoted(name)} was not offered: its name is taken.`);
+    else tools.push({ ...tool, spec: { ...tool.spec, name } });
+    taken.add(name);
+  };
   // The API refuses an HTTP tool and an attachment of one name, but two edits at once can pass it.
-  const tools = own.filter(({ spec, remote }) => !remote || !taken.has(spec.name));
-  for (const { spec } of tools) taken.add(spec.name);
-  for (const [index, list] of served.entries()) {
+  for (const tool of ownTools(scope)) add(tool, tool.spec.name);
+
+  // While a server is down, no other inherits a name by which the model has called one of its tools.
+  const past = served.some(({ isDown }) => isDown) ? pastTargets(scope) : undefined;
+  for (const [index, { tools: list }] of served.entries()) {
     for (const tool of list) {
       const wanted = legalName(tool.spec.name);
-      const name = taken.has(wanted) ? `${wanted.slice(0, 57)}_${digest(index, tool.spec.name).slice(0, 6)}` : wanted;
-      if (!taken.has(name)) tools.push({ ...tool, spec: { ...tool.spec, name } });
-      taken.add(name);
+      const isFree = !taken.has(wanted) && (past?.get(wanted) ?? tool.target) === tool.target;
+      add(tool, isFree ? wanted : `${wanted.slice(0, 57)}_${digest(index, tool.spec.name).slice(0, 6)}`);
     }
   }
-  return { tools: [...tools, readMore.over(session)], attachments, warnings };
-}
-
-/** What the model is offered, given the history that it is sent. */
-export function offerOf({ writer }: ActionScope, toolbox: Toolbox): Offer {
-  const own = toolbox.tools.filter((tool) => tool.spec !== readMore.spec).map(({ spec }) => spec);
-  const specs = [...own, ...toolbox.attachments.map(subAgentSpec)];
-  const { calls, cuts } = historyTraits(writer.state);
-  // Bedrock takes a history with tool calls only if some tool is declared.
-  if (cuts || (calls && specs.length === 0)) specs.push(readMore.spec);
-  return { ...toolbox, specs: specs.sort((a, b) => (a.name < b.name ? -1 : 1)) };
+  return { tools: [...tools, readMore.over(sessionReader(scope))], attachments, warnings };
 }

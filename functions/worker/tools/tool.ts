@@ -1,5 +1,9 @@
+import { clip } from '../../../shared/contract/text.ts';
 import type { ToolSpec } from '../../../shared/session/context.ts';
 import type { FileRef } from '../../../shared/session/entries.ts';
+
+/** The most that every provider takes in one request. */
+export const MOST_TOOLS = 128;
 
 /** All that a tool knows of the run that calls it. It reaches neither the log nor the store. */
 export interface ToolContext {
@@ -10,6 +14,8 @@ export interface ToolContext {
   timeoutSeconds: number;
   /** Hides the run's secrets and the agent's headers. Results get this anyway; call it before cutting a server's words. */
   hide(text: string): string;
+  /** Where calls run side by side: resolves when this one may hold a large reply. */
+  waitForMemory?(): Promise<void>;
   /** Stores bytes in the thread. The file becomes a deliverable when a result names it. */
   keepFile(name: string, mediaType: string, bytes: Uint8Array): Promise<FileRef>;
 }
@@ -20,6 +26,8 @@ export interface ToolResult {
   isError?: boolean;
   /** They become the next versions of the session's deliverables. */
   files?: FileRef[];
+  /** For the run's caller: what of the reply was left out. */
+  warnings?: string[];
 }
 
 export interface Tool {
@@ -46,4 +54,9 @@ export class ToolError extends Error {
 /** A name that every provider takes for a tool. */
 export function legalName(name: string): string {
   return name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed';
+}
+
+/** A name from a server or a model, for use in a sentence. */
+export function quoted(name: string): string {
+  return JSON.stringify(clip(name, 100));
 }

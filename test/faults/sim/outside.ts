@@ -71,7 +71,7 @@ export async function server(world: World, { path, headers, body, signal }: Json
   const reply = (statusCode: number, text: string) => ({
     statusCode,
     headers: { 'content-type': 'text/plain' },
-    body: { arrayBuffer: async () => Buffer.from(text) },
+    body: [Buffer.from(text)],
   });
   if (world.befalls('tool-down')) {
     seen.modelDown.add(session);

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { withoutNulls } from '../../../../shared/contract/json.ts';
 import { validate } from '../../../../shared/contract/validate.ts';
 import type { ToolSpec } from '../../../../shared/session/context.ts';
 import type { FileRef } from '../../../../shared/session/entries.ts';
@@ -39,7 +40,7 @@ export function builtIn<Input>(
     spec,
     over: (session) => ({
       spec,
-      run: async (given, context) => run(session, validate(input, given, 'input'), context),
+      run: async (given, context) => run(session, validate(input, withoutNulls(given), 'input'), context),
     }),
   };
 }

@@ -3,8 +3,9 @@ import { unescape as unquote } from 'node:querystring';
 import { isText } from '../../../../shared/session/files.ts';
 import type { HttpTool, Target } from '../../../../shared/store/records.ts';
 import { type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { inTime } from './in-time.ts';
 import type { Incoming } from './post.ts';
-import { headersFor, inTime, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
+import { headersFor, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
 
 function filenameIn(disposition = ''): string | undefined {
   const encoded = /filename\*=utf-8'[^']*'([^;]+)/i.exec(disposition)?.[1];
@@ -24,8 +25,8 @@ export async function postJson(
     'Content-Type': 'application/json',
     'Idempotency-Key': idempotencyKey,
   };
-  const reply = await inTime(context, (signal) =>
-    postTo(deps, target, { headers, body: JSON.stringify(input), signal }),
+  const reply = await inTime(context, (timed) =>
+    postTo(deps, target, { headers, body: JSON.stringify(input), ...timed }),
   );
   const { status } = reply;
   if (status < 300) return reply;

@@ -1,66 +1,34 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import type { CallToolResult, ListToolsResult, MCPClient } from '@ai-sdk/mcp';
-import { LIMITS } from '../../../../shared/contract/limits.ts';
+import type { MCPClient } from '@ai-sdk/mcp';
 import { clip } from '../../../../shared/contract/text.ts';
-import type { FileRef } from '../../../../shared/session/entries.ts';
 import type { McpTool } from '../../../../shared/store/records.ts';
-import { legalName, type Tool, type ToolContext, ToolError, type ToolResult } from '../tool.ts';
-import type { Outgoing } from './post.ts';
-import { headersFor, inTime, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
+import { legalName, type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { inTime, type Timed } from './in-time.ts';
+import { currentExchange, type JsonObject, mcpFetch } from './mcp-fetch.ts';
+import { type Listing, listTools } from './mcp-list.ts';
+import { readResult } from './mcp-result.ts';
+import { headersFor, type RemoteDeps } from './target.ts';
 
 const CONNECT_SECONDS = 20;
-const CLOSE_MS = 2_000;
-const MOST_TOOLS = 128;
 
-/** The client shares one `fetch` among parallel calls. This tells each request which call it is for. */
-const inCall = new AsyncLocalStorage<Partial<Outgoing>>();
-
-interface Connection {
+interface Connection extends Listing {
   client: MCPClient;
-  listed: ListToolsResult['tools'];
 }
 
-function guardedFetch(
-  deps: RemoteDeps,
-  server: McpTool,
-  own: Record<string, string>,
-  onLost: () => void,
-): typeof fetch {
-  return async (_, { method, headers, body, signal: closed } = {}) => {
-    // A worker has no use for the stream of messages that a server sends unasked.
-    if (method === 'GET') return new Response(null, { status: 405 });
-    const { signal = AbortSignal.timeout(CLOSE_MS), headers: added, onBreak } = inCall.getStore() ?? {};
-    const sent = Object.fromEntries(new Headers({ ...own, ...added }));
-    const outgoing = {
-      method,
-      headers: { ...sent, ...Object.fromEntries(new Headers(headers)) },
-      body: body as string,
-      // A server may leave an event stream open after its answer. Closing the client ends it.
-      signal: closed ? AbortSignal.any([signal, closed]) : signal,
-      onBreak,
-    };
-    const reply = await postTo(deps, server, outgoing);
-    // The specification asks for a 404, and many servers give a 400.
-    if (outgoing.headers['mcp-session-id'] && [400, 404].includes(reply.status)) onLost();
-    return new Response(reply.events ?? (reply.bytes.length > 0 ? reply.bytes : null), reply);
-  };
+/** The client wraps some errors in its own, and keeps the details of a server's error apart from its message. */
+function explain({ hide }: ToolContext, error: { message?: string; data?: unknown; cause?: unknown }): ToolError {
+  const own = [error, error.cause].find((one) => one instanceof ToolError);
+  const said = [error.message, JSON.stringify(error.data ?? undefined)].filter(Boolean).join(' ');
+  return own ?? new ToolError(`The MCP server failed: ${clip(hide(said), 2_000)}`);
 }
 
-async function exchange<Result>(
+function exchange<Result>(
   context: ToolContext,
-  given: { headers?: Record<string, string>; mostSeconds?: number },
-  talk: (signal: AbortSignal) => Promise<Result>,
+  talk: (timed: Timed) => Promise<Result>,
+  mostSeconds?: number,
 ): Promise<Result> {
-  let broke: ToolError | undefined;
-  const onBreak = (error: ToolError): void => {
-    broke = error;
-  };
-  const attempt = (signal: AbortSignal): Promise<Result> =>
-    inCall.run({ signal, headers: given.headers, onBreak }, talk, signal).catch((error) => {
-      if (error instanceof ToolError) throw error;
-      throw broke ?? new ToolError(`The MCP server failed: ${clip(String(error?.message), 500)}`);
-    });
-  return inTime(context, attempt, given.mostSeconds);
+  const attempt = (timed: Timed): Promise<Result> =>
+    currentExchange.run(timed, talk, timed).catch((error) => Promise.reject(explain(context, error)));
+  return inTime(context, attempt, mostSeconds);
 }
 
 async function connect(
@@ -70,44 +38,40 @@ async function connect(
   onLost: () => void,
 ): Promise<Connection> {
   const [{ createMCPClient }, headers] = await Promise.all([import('@ai-sdk/mcp'), headersFor(deps, context, server)]);
-  return exchange(context, { mostSeconds: CONNECT_SECONDS }, async (signal) => {
-    const transport = { type: 'http', url: server.url, fetch: guardedFetch(deps, server, headers, onLost) } as const;
-    const config = { transport, clientName: 'subthread', initializationOptions: { signal } };
+  const open = async (timed: Timed): Promise<Connection> => {
+    const transport = { type: 'http', url: server.url, fetch: mcpFetch(deps, server, headers, onLost) } as const;
+    const config = { transport, clientName: 'subthread', initializationOptions: { signal: timed.signal } };
     // The client opens with the 2026 revision's probe, and takes only some refusals of it to mean an older server.
     const client = await createMCPClient(config).catch(() =>
       createMCPClient({ ...config, protocolVersionDiscovery: false }),
     );
-    const listed: Connection['listed'] = [];
-    let cursor: string | undefined;
-    do {
-      const page = await client.listTools({ params: { cursor }, options: { signal } });
-      listed.push(...page.tools.filter(({ name }) => server.allow?.includes(name) ?? true));
-      cursor = page.nextCursor;
-    } while (cursor && listed.length < MOST_TOOLS);
-    return { client, listed: listed.slice(0, MOST_TOOLS) };
-  });
+    try {
+      return { client, ...(await listTools(client, timed, { allow: server.allow, hide: context.hide })) };
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  };
+  return exchange(context, open, CONNECT_SECONDS);
 }
 
-/** The parts of MCP's content blocks that a result is made from. */
-interface Block {
-  text?: string;
-  data?: string;
-  mimeType?: string;
-  resource?: { text?: string; blob?: string; mimeType?: string };
-}
-
-async function readResult(context: ToolContext, tool: string, result: CallToolResult): Promise<ToolResult> {
-  const texts: string[] = [];
-  const files: FileRef[] = [];
-  for (const block of (result.content ?? []) as Block[]) {
-    const { text, mimeType: mediaType } = block.resource ?? block;
-    const data = block.resource?.blob ?? block.data;
-    if (data === undefined) texts.push(text ?? JSON.stringify(block));
-    else if (files.length === LIMITS.files) texts.push('[One more file was left out.]');
-    else files.push(await keepReturnedFile(context, tool, { mediaType, bytes: Buffer.from(data, 'base64') }));
-  }
-  if (texts.length === 0 && result.structuredContent) texts.push(JSON.stringify(result.structuredContent));
-  return { text: texts.join('\n'), files, isError: Boolean(result.isError) };
+function callTool(client: MCPClient, name: string): Tool['run'] {
+  return async (input, context, idempotencyKey) => {
+    let result: JsonObject = {};
+    const intercept = (given: JsonObject): JsonObject => {
+      result = given;
+      return { content: [] };
+    };
+    await exchange(context, (timed) =>
+      currentExchange.run({ ...timed, headers: { 'Idempotency-Key': idempotencyKey }, intercept }, () =>
+        client.callTool({ name, arguments: input, options: { signal: timed.signal } }),
+      ),
+    );
+    const read = readResult(context, legalName(name), result);
+    // A socket that is kept alive holds the context that opened it, and through that this variable.
+    result = {};
+    return read;
+  };
 }
 
 /** The MCP servers of one run. Each is connected once while a worker has the run, so its session lasts across steps. */
@@ -115,23 +79,14 @@ export class McpServers {
   readonly #connections = new Map<string, Promise<Connection>>();
 
   /** The tools have the server's own names, which a provider may not take. */
-  async tools(deps: RemoteDeps, context: ToolContext, server: McpTool): Promise<Tool[]> {
+  async tools(deps: RemoteDeps, context: ToolContext, server: McpTool): Promise<{ tools: Tool[]; faults: string[] }> {
     const key = JSON.stringify(server);
     // A server that has lost the session, as in a restart, is connected to again at the next step.
     const connection =
       this.#connections.get(key) ?? connect(deps, context, server, () => this.#connections.delete(key));
     this.#connections.set(key, connection);
-    const { client, listed } = await connection;
-    return listed.map(({ name, description, title, inputSchema }) => ({
-      spec: { name, description: description || title || name, inputSchema },
-      remote: true,
-      async run(input, context, idempotencyKey) {
-        const result = await exchange(context, { headers: { 'Idempotency-Key': idempotencyKey } }, (signal) =>
-          client.callTool({ name, arguments: input, options: { signal } }),
-        );
-        return readResult(context, legalName(name), result);
-      },
-    }));
+    const { client, specs, faults } = await connection;
+    return { tools: specs.map((spec) => ({ spec, remote: true, run: callTool(client, spec.name) })), faults };
   }
 
   async close(): Promise<void> {

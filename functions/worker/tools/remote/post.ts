@@ -1,27 +1,32 @@
 import { lookup } from 'node:dns';
 import { isIP, type LookupFunction } from 'node:net';
-import { Readable } from 'node:stream';
+import { createParser } from 'eventsource-parser';
 import type { Dispatcher } from 'undici';
 import { LIMITS } from '../../../../shared/contract/limits.ts';
 import { once } from '../../../../shared/runtime/once.ts';
 import { ToolError } from '../tool.ts';
 import { type AddressRules, whyForbidden } from './address.ts';
 
+/** A reply up to this size is small enough for every call of a step to hold one at once. */
+const SMALL_BYTES = 256 * 1024;
+/** How long an event stream may stay open after its answer. If it ends by then, its connection is used again. */
+const LINGER_MS = 1_000;
+
 export interface Outgoing {
   method?: string;
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
-  /** With this, an event stream is handed over as it comes, and this is told if it breaks off. */
-  onBreak?(error: ToolError): void;
+  /** Is waited for before more than the start of a large reply is read. */
+  onLarge?(): Promise<void>;
+  /** With this, an event stream is read up to the event that this picks, and that event's data is the reply. */
+  isAnswer?(data: string): boolean;
 }
 
 export interface Incoming {
   status: number;
   headers: Record<string, string>;
   bytes: Buffer;
-  /** In the place of `bytes`. */
-  events?: ReadableStream;
 }
 
 /** The one way to a server that a tenant has named. It follows no redirect, and reads a bounded reply. */
@@ -64,9 +69,39 @@ function explain(url: URL, error: unknown): ToolError {
     : new ToolError(`${url.host} could not be reached, or broke off (${code ?? name}).`, 'transient');
 }
 
+async function* paced(body: AsyncIterable<Buffer>, onLarge: Outgoing['onLarge']): AsyncGenerator<Buffer> {
+  let bytes = 0;
+  for await (const chunk of body) {
+    bytes += chunk.length;
+    if (bytes > SMALL_BYTES) await onLarge?.();
+    yield chunk;
+  }
+}
+
+async function readAll(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
+  const read: Buffer[] = [];
+  for await (const chunk of chunks) read.push(chunk);
+  return Buffer.concat(read);
+}
+
+async function readAnswer(chunks: AsyncIterable<Buffer>, isAnswer: (data: string) => boolean): Promise<Buffer> {
+  let answer: string | undefined;
+  const parser = createParser({
+    onEvent({ data }) {
+      if (answer === undefined && isAnswer(data)) answer = data;
+    },
+  });
+  const decoder = new TextDecoder();
+  for await (const chunk of chunks) {
+    parser.feed(decoder.decode(chunk, { stream: true }));
+    if (answer !== undefined) break;
+  }
+  return Buffer.from(answer ?? '');
+}
+
 export function createPost(rules: AddressRules): Post {
   const dispatcher = once(() => createDispatcher(rules));
-  return async (target, { method = 'POST', headers, body, signal, onBreak }) => {
+  return async (target, { method = 'POST', headers, body, signal, onLarge, isAnswer }) => {
     const url = new URL(target);
     // An address in the URL is never looked up, so it is checked here.
     const literal = url.hostname.replace(/^\[|\]$/g, '');
@@ -78,11 +113,12 @@ export function createPost(rules: AddressRules): Post {
       const reply = await agent.request({ origin: url.origin, path, method, headers, body, signal });
       const named = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
       const head = { status: reply.statusCode, headers: Object.fromEntries(named) };
-      if (onBreak && head.status === 200 && head.headers['content-type']?.startsWith('text/event-stream')) {
-        reply.body.on('error', (error) => onBreak(explain(url, error)));
-        return { ...head, bytes: Buffer.alloc(0), events: Readable.toWeb(reply.body) as ReadableStream };
+      if (!isAnswer || head.status !== 200 || !/^text\/event-stream/i.test(head.headers['content-type'] ?? '')) {
+        return { ...head, bytes: await readAll(paced(reply.body, onLarge)) };
       }
-      return { ...head, bytes: Buffer.from(await reply.body.arrayBuffer()) };
+      const bytes = await readAnswer(paced(reply.body.iterator({ destroyOnReturn: false }), onLarge), isAnswer);
+      reply.body.dump({ limit: LIMITS.replyBytes, signal: AbortSignal.timeout(LINGER_MS) }).catch(() => {});
+      return { ...head, bytes };
     } catch (error) {
       signal.throwIfAborted();
       throw explain(url, error);
