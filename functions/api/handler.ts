@@ -7,9 +7,20 @@ import { runs } from './runs.ts';
 import { service } from './service.ts';
 import { sessions } from './sessions.ts';
 import { threads } from './threads.ts';
+import { uploads } from './uploads.ts';
 import { workspaces } from './workspaces.ts';
 
 export function createApiHandler(services: Services): HttpHandlers['api'] {
-  const handlers = { ...service, ...keys, ...workspaces, ...agents, ...attachments, ...threads, ...runs, ...sessions };
+  const handlers = {
+    ...service,
+    ...keys,
+    ...workspaces,
+    ...agents,
+    ...attachments,
+    ...threads,
+    ...runs,
+    ...sessions,
+    ...uploads,
+  };
   return createHttpHandler<'api'>(services, handlers);
 }

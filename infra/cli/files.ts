@@ -2,8 +2,9 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { basename, join, parse } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import mime from 'mime';
-import type { FileInput, Run, SubthreadClient } from '../../shared/client/index.ts';
+import type { FileBytes, Run, SubthreadClient } from '../../shared/client/index.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
+import { decode, encodingOf } from '../../shared/runtime/encoding.ts';
 import { StartError } from '../local/start-error.ts';
 
 /** `-` is standard input. */
@@ -17,22 +18,22 @@ async function readBytes(path: string): Promise<Buffer> {
 
 export async function readText(path: string): Promise<string> {
   const bytes = await readBytes(path);
-  try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
-    throw new StartError(`${path === '-' ? 'Standard input' : path} is not UTF-8 text; save it as UTF-8.`);
-  }
+  const encoding = encodingOf(bytes);
+  const text = decode(bytes, encoding);
+  if (text !== undefined) return text;
+  throw new StartError(
+    `${path === '-' ? 'Standard input' : path} is not ${encoding.toUpperCase()} text; save it as UTF-8.`,
+  );
 }
 
-export async function readFiles(paths: string[] = []): Promise<FileInput[]> {
-  const files: FileInput[] = [];
-  let sent = 0;
-  for (const path of paths) {
-    const bytes = await readBytes(path);
-    sent += (bytes.length * 4) / 3;
-    if (sent > LIMITS.requestBytes) throw new StartError(`${path} is too large; one prompt's files may total 3 MiB.`);
-    const mediaType = mime.getType(path) ?? 'application/octet-stream';
-    files.push({ name: basename(path), mediaType, data: bytes.toString('base64') });
+/** A path may end in its charset, as in `prices.csv;charset=windows-1252`. The client uploads what is large. */
+export async function readFiles(given: string[] = []): Promise<FileBytes[]> {
+  const files: FileBytes[] = [];
+  for (const argument of given) {
+    const [path = '', charset = ''] = argument.split(/(;charset=[\w-]+)$/i);
+    const data = await readBytes(path);
+    if (data.length > LIMITS.uploadBytes) throw new StartError(`${path} is too large; a file may have 100 MiB.`);
+    files.push({ name: basename(path), mediaType: (mime.getType(path) ?? 'application/octet-stream') + charset, data });
   }
   return files;
 }

@@ -4,6 +4,7 @@ import { PersistenceManager } from '../../node_modules/fauxqs/dist/persistence.j
 import { S3Store } from '../../node_modules/fauxqs/dist/s3/s3Store.js';
 import { SnsStore } from '../../node_modules/fauxqs/dist/sns/snsStore.js';
 import { SqsQueue, SqsStore } from '../../node_modules/fauxqs/dist/sqs/sqsStore.js';
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { type Listening, listen, refuseBrowsers } from './loopback.ts';
 
 export interface Fauxqs extends Listening {
@@ -17,6 +18,21 @@ class Persistence extends PersistenceManager {
    * Nothing needs storing: every message is made visible on load.
    */
   override updateMessageReady(): void {}
+
+  #lastRead?: { name: string; body: WeakRef<Buffer> };
+
+  /** fauxqs loads all of an object for each range of it, and a large file is read in many ranges, one after another. */
+  override readBody(bucket: string, key: string): Buffer {
+    const name = `${bucket}/${key}`;
+    const body = (this.#lastRead?.name === name && this.#lastRead.body.deref()) || super.readBody(bucket, key);
+    this.#lastRead = { name, body: new WeakRef(body) };
+    return body;
+  }
+
+  override upsertObject(...object: Parameters<PersistenceManager['upsertObject']>): void {
+    this.#lastRead = undefined;
+    super.upsertObject(...object);
+  }
 }
 
 // During a long poll fauxqs looks for ended leases 50 times a second. With none held, that only burns an idle CPU.
@@ -46,6 +62,11 @@ export async function startFauxqs(path: string): Promise<Fauxqs> {
   }
 
   const app = buildApp({ logger: false, stores });
+  // Its own limit on a body is 11 MiB. The routes are registered by now, so only the parser can raise it.
+  app.removeContentTypeParser('*');
+  app.addContentTypeParser('*', { parseAs: 'buffer', bodyLimit: LIMITS.uploadBytes }, (_, body, done) =>
+    done(null, body),
+  );
   await app.ready();
   refuseBrowsers(app.server);
   const { url, close } = await listen(app.server);

@@ -11,6 +11,7 @@ import { type Listening, listen } from './loopback.ts';
 import { readTarget, toProxyEvent } from './proxy-event.ts';
 import { ResponseStream, writeHead } from './response-stream.ts';
 import { createRouter, type Resource } from './router.ts';
+import { BUCKET_PATH, type SignedRequestHandler } from './signed-requests.ts';
 import { StartError } from './start-error.ts';
 
 const MIB = 1024 * 1024;
@@ -33,7 +34,7 @@ export interface GatewayRoute extends Resource {
 
 export interface Gateway extends Listening {
   /** Replaces the routes. Until the first call, every request is answered 503. */
-  serve(routes: readonly GatewayRoute[]): void;
+  serve(routes: readonly GatewayRoute[], bucket?: SignedRequestHandler): void;
 }
 
 export interface GatewayOptions {
@@ -128,14 +129,16 @@ async function integrate(lambda: Integration, event: APIGatewayProxyEvent, respo
 /** Stands in for a regional REST API with Lambda proxy integrations. Any `Host` is served, so that tunnels work. */
 export async function startGateway({ port, stage, browserOrigins = [], log }: GatewayOptions): Promise<Gateway> {
   let route: ReturnType<typeof createRouter<GatewayRoute>> | undefined;
+  let signed: SignedRequestHandler | undefined;
   // As on a deployed API, the gateway's own errors hold nothing private, and any page may read them.
   const cors = browserOrigins.length > 0 ? { 'Access-Control-Allow-Origin': '*' } : undefined;
 
   async function handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
     const { method = '', url = '' } = request;
+    const target = readTarget(url, stage);
+    if (signed && target.path?.startsWith(`${BUCKET_PATH}/`)) return signed(request, response);
     const body = await readBody(request);
     if (!route) return send(response, STARTING);
-    const target = readTarget(url, stage);
     if (method === 'OPTIONS' && browserOrigins.length > 0) return send(response, preflight(request, browserOrigins));
     const match = target.path === undefined ? undefined : route(method, target.path);
     if (!match) {
@@ -166,7 +169,8 @@ export async function startGateway({ port, stage, browserOrigins = [], log }: Ga
   return {
     url: stage ? `${url}/${stage}` : url,
     close,
-    serve(routes) {
+    serve(routes, bucket) {
+      signed = bucket;
       route = createRouter(routes);
     },
   };

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { Logger } from '@aws-lambda-powertools/logger';
 import { createWorkerHandler } from '../../functions/worker/handler.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import type { Clients } from '../../shared/runtime/clients.ts';
+import { type Clients, createS3Signer } from '../../shared/runtime/clients.ts';
 import { once } from '../../shared/runtime/once.ts';
 import { createServices, type ServiceOverrides, type Services } from '../../shared/runtime/services.ts';
 import type { Environment, Settings } from '../../shared/runtime/settings.ts';
@@ -19,6 +19,8 @@ import type { Loop } from './loop.ts';
 import { startPoller } from './poller.ts';
 import { openQueue, type Queue } from './queue.ts';
 import { createResources } from './resources.ts';
+import { BUCKET_PATH, createSignedRequestHandler } from './signed-requests.ts';
+import { isOrphan, startStagingExpiry } from './staging.ts';
 
 export interface StackOptions {
   /** 0 takes any free port. */
@@ -97,8 +99,22 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const address = await createResources(clients, connected);
     const settings: Settings = { ...connected, queueUrl: address.url, adminKey: { value: key }, encryptionKey };
 
+    // The emulators' credentials are no secret, so links are signed with a key of this data folder's own.
+    const secretAccessKey = folder.secret('signing-key');
+    const signingKey = { region: settings.region, credentials: { accessKeyId: 'local', secretAccessKey } };
+    const s3Signer: Clients['s3Signer'] = (baseUrl = gateway.url) =>
+      createS3Signer({ ...signingKey, endpoint: baseUrl + BUCKET_PATH });
+    const { deployment } = createServices(settings, { clients, log });
+    const bucket = createSignedRequestHandler({
+      s3: await clients.s3(),
+      settings,
+      key: signingKey,
+      isOrphan: (objectKey) => isOrphan(deployment, objectKey),
+    });
+    keep({ close: startStagingExpiry(await clients.s3(), settings.bucket, log).pause });
+
     const servicesFor = (name: FunctionName): Services => {
-      const own = createEmulatorClients(settings, stopped.signal);
+      const own = { ...createEmulatorClients(settings, stopped.signal), s3Signer };
       return createServices(settings, { clients: own, log, ...options.overrides?.(own, name) });
     };
     const routes = [...createRoutes(servicesFor), ...(options.extraRoutes ?? [])];
@@ -118,9 +134,10 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const stack: Stack = { url: gateway.url, key, data: folder.path, settings, clients, queue, poller, janitor, stop };
     gateway.serve(
       routes.map((route) => (route.path === ROUTES.health.path ? { ...route, integration: NOT_READY } : route)),
+      bucket,
     );
     await options.prepare?.(stack);
-    gateway.serve(routes);
+    gateway.serve(routes, bucket);
     // It was opened first, but must also close first: requests would otherwise fail as the rest goes.
     keep(gateway);
     return stack;

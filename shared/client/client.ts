@@ -2,6 +2,7 @@ import type { Me, Providers } from '../contract/access.ts';
 import type { Run } from '../contract/runs.ts';
 import { Keys, Workspaces } from './access.ts';
 import { Agents, Attachments } from './agents.ts';
+import { Files } from './files.ts';
 import { type Delegation, type Message, type RunOptions, Runs, runToEnd } from './runs.ts';
 import { Sessions } from './sessions.ts';
 import { Threads } from './threads.ts';
@@ -14,6 +15,7 @@ export class SubthreadClient {
   readonly threads: Threads;
   readonly runs: Runs;
   readonly sessions: Sessions;
+  readonly files: Files;
   readonly keys: Keys;
   readonly workspaces: Workspaces;
   readonly #transport: Transport;
@@ -27,18 +29,19 @@ export class SubthreadClient {
     this.threads = new Threads(transport);
     this.runs = new Runs(transport);
     this.sessions = new Sessions(transport);
+    this.files = new Files(transport);
     this.keys = new Keys(transport);
     this.workspaces = new Workspaces(transport);
   }
 
   /** Hands a prompt to a sub-agent, and resolves with the ended run, whatever its status. An abort cancels the run. */
   delegate(input: Delegation, options?: RunOptions): Promise<Run> {
-    return runToEnd(this.runs, input, options);
+    return runToEnd(this, input, options);
   }
 
   /** The same as `delegate`, for a message to a hosted orchestrator. */
   sendMessage(input: Message, options?: RunOptions): Promise<Run> {
-    return runToEnd(this.runs, input, options);
+    return runToEnd(this, input, options);
   }
 
   health({ signal }: CallOptions = {}): Promise<{ status: 'ok' }> {

@@ -11,7 +11,8 @@ export type {
   ToolInput,
 } from '../contract/agents.ts';
 export type { Order, Page } from '../contract/common.ts';
-export type { Deliverable, FileInput, Receipt, Run, RunError, RunStatus, Usage } from '../contract/runs.ts';
+export type { Link, Upload, UploadInput } from '../contract/files.ts';
+export type { Deliverable, FileInput, Receipt, Run, RunError, RunFile, RunStatus, Usage } from '../contract/runs.ts';
 export type { ContextPart, RunContext, Session, SessionDetail, TimelineEntry, ToolCall } from '../contract/sessions.ts';
 export type { ExportLine } from '../contract/streamed.ts';
 export type { Thread, ThreadInput } from '../contract/threads.ts';
@@ -19,6 +20,7 @@ export type { WriteOptions } from './agents.ts';
 export { SubthreadClient } from './client.ts';
 export { type ErrorCode, SubthreadError } from './error.ts';
 export type { DeltaEvent, EventOptions, RunEvent } from './events.ts';
+export type { ClientFile, FileBytes, UploadOptions } from './files.ts';
 export type { Listing, ListOptions } from './listing.ts';
 export {
   type Delegation,

@@ -2,6 +2,7 @@ import type { DelegationInput, MessageInput, Run, RunStatus } from '../contract/
 import type { RunContext } from '../contract/sessions.ts';
 import { SubthreadError } from './error.ts';
 import { type EventOptions, type RunEvent, runEvents } from './events.ts';
+import { type ClientFile, Files, prepareFiles } from './files.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
@@ -9,8 +10,10 @@ const LONGEST_WAIT_SECONDS = 25;
 /** An abort waits this long at most for the service to take the cancel. */
 const CANCEL_MS = 5_000;
 
-export type Delegation = DelegationInput & { thread: string };
-export type Message = MessageInput & { thread: string };
+/** Files that do not fit in the request are uploaded first. */
+type InThread<Input> = Omit<Input, 'files'> & { thread: string; files?: ClientFile[] };
+export type Delegation = InThread<DelegationInput>;
+export type Message = InThread<MessageInput>;
 
 export interface WaitOptions extends CallOptions {
   /** Seconds to wait for the run's end, up to 25. */
@@ -66,9 +69,12 @@ export class Runs {
   }
 
   /** Starts a delegation, or a message if the input has `agent`, and does not wait. An abort cancels nothing. */
-  async start({ thread, ...body }: Delegation | Message, options?: StartOptions): Promise<Run> {
+  async start(input: Delegation | Message, options?: StartOptions): Promise<Run> {
+    const { thread, ...body } = input;
     const to = path`/v1/threads/${thread}/${'agent' in body ? 'messages' : 'delegations'}`;
-    return postRun(this.#transport, to, body, options);
+    const { idempotencyKey = randomKey(), signal } = options ?? {};
+    const files = await prepareFiles(new Files(this.#transport), input, { idempotencyKey, signal });
+    return postRun(this.#transport, to, { ...body, files }, { ...options, idempotencyKey });
   }
 
   list(thread: string, options?: RunFilter): Listing<Run> {
@@ -111,11 +117,17 @@ export function hasEnded({ status }: Pick<Run, 'status'>): boolean {
 }
 
 /** Starts a run and follows it to its end. An abort cancels the run, then throws the signal's reason. */
-export async function runToEnd(runs: Runs, asked: Delegation | Message, options: RunOptions = {}): Promise<Run> {
+export async function runToEnd(
+  { runs, files }: { runs: Runs; files: Files },
+  asked: Delegation | Message,
+  options: RunOptions = {},
+): Promise<Run> {
   const { idempotencyKey = randomKey(), signal, onStart, onEvent } = options;
   const { thread } = asked;
-  const input = onEvent ? { stream: true, ...asked } : asked;
   signal?.throwIfAborted();
+  // Uploads come first and apart, so that an abort during one does not send it again to find the run.
+  const prepared = await prepareFiles(files, asked, { idempotencyKey, signal });
+  const input = { ...(onEvent && { stream: true }), ...asked, files: prepared };
   let run: Run | undefined;
   try {
     run = await runs.start(input, { idempotencyKey, signal });

@@ -1,5 +1,7 @@
+import type { Link } from '../contract/files.ts';
 import type { Deliverable, Run } from '../contract/runs.ts';
 import type { Session, SessionDetail, TimelineEntry } from '../contract/sessions.ts';
+import { downloadBlob } from './files.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { postRun, type StartOptions } from './runs.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
@@ -42,10 +44,13 @@ export class Sessions {
   async download(thread: string, session: string, name: string, options: DownloadOptions = {}): Promise<Blob> {
     const { version, signal } = options;
     const from = path`/v1/threads/${thread}/sessions/${session}/deliverables/${name}`;
-    return this.#transport.send({ path: from, query: { version }, signal }, async (response) => {
-      const chunks = [];
-      for await (const chunk of this.#transport.bytes(response, signal)) chunks.push(chunk);
-      return new Blob(chunks, { type: response.headers.get('content-type') ?? '' });
-    });
+    return downloadBlob(this.#transport, { path: from, query: { version }, signal });
+  }
+
+  /** A short-lived address of a deliverable. It needs no key. */
+  async link(thread: string, session: string, name: string, options: DownloadOptions = {}): Promise<Link> {
+    const { version, signal } = options;
+    const of = path`/v1/threads/${thread}/sessions/${session}/deliverables/${name}`;
+    return this.#transport.json({ path: of, query: { version, link: true }, signal });
   }
 }

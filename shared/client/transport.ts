@@ -1,3 +1,4 @@
+import type { Upload } from '../contract/files.ts';
 import { connectionFailed, refusal, SubthreadError, unexpectedAnswer } from './error.ts';
 import { backOff, type Repeat, type RetryOptions } from './retry.ts';
 
@@ -133,6 +134,26 @@ export class Transport {
     }
   }
 
+  /** Sends bytes by a signed request, without the API key. It has no time limit, as a large file may take long. */
+  async sendSigned({ url, method, headers }: Upload['upload'], body: Blob, signal?: AbortSignal): Promise<void> {
+    const { fetch: send = fetch } = this.#options;
+    const pause = this.backOff('safe', signal);
+    for (;;) {
+      try {
+        const response = await send(url, { method, headers, body, signal });
+        const answer = await response.text();
+        if (response.ok) return;
+        const { status } = response;
+        const cause = /<Message>(.*?)<\/Message>/s.exec(answer)?.[1] ?? '';
+        throw new SubthreadError('upload_failed', `The bucket answered the upload with ${status}. ${cause}`, {
+          status,
+        });
+      } catch (error) {
+        await pause(this.#failure(error, signal, new URL(url).origin));
+      }
+    }
+  }
+
   /** The body as it arrives. Leaving the loop closes the connection. */
   async *bytes(response: Response, signal?: AbortSignal): AsyncGenerator<Uint8Array<ArrayBuffer>> {
     const reader = response.body?.getReader();
@@ -167,9 +188,9 @@ export class Transport {
     for await (const chunk of this.bytes(response, signal)) yield decoder.decode(chunk, { stream: true });
   }
 
-  #failure(error: unknown, signal?: AbortSignal): unknown {
+  #failure(error: unknown, signal?: AbortSignal, url = this.url): unknown {
     if (signal?.aborted) return signal.reason;
-    return error instanceof SubthreadError ? error : connectionFailed(this.url, error);
+    return error instanceof SubthreadError ? error : connectionFailed(url, error);
   }
 
   #headers(more: object): Record<string, string> {

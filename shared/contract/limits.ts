@@ -21,6 +21,10 @@ export const LIMITS = {
   secrets: 16,
   secretCharacters: 8_192,
   secretsBytes: 128 * KIB,
+  /** One uploaded file. */
+  uploadBytes: 100 * MIB,
+  /** The life of an upload URL or a download link. On AWS it ends well before a deleted thread's last sweep. */
+  signedSeconds: 600,
   waitSeconds: 25,
   pageItems: 100,
   defaultPageItems: 50,

@@ -8,6 +8,7 @@ import {
 } from 'zod-openapi';
 import manifest from '../../package.json' with { type: 'json' };
 import { Agent, Attachment } from './agents.ts';
+import { Link, Upload } from './files.ts';
 import { HEADERS, type Route } from './route.ts';
 import { PATH_PARAMETERS, parametersOf, ROUTES } from './routes.ts';
 import { Delta, ExportLine } from './streamed.ts';
@@ -41,7 +42,8 @@ function errors({ dialect }: Route): ZodOpenApiContentObject {
 function success(route: Route, status: number): ZodOpenApiContentObject | undefined {
   const { answer, mayStream } = route;
   if (status >= 400) return errors(route);
-  if (typeof answer === 'string') return { [answer]: {} };
+  if (typeof answer === 'string')
+    return { [answer]: {}, ...(route.mayLink && { 'application/json': { schema: Link } }) };
   // A route that may stream answers 202 to a notification, with nothing.
   if (!answer || (mayStream && status === 202)) return undefined;
   return { 'application/json': { schema: answer }, ...(mayStream && { 'text/event-stream': {} }) };
@@ -55,7 +57,7 @@ function someHeaders(descriptions: Record<string, string | false | undefined>): 
 }
 
 function successHeaders({ answer, headers = [], dialect }: Route): z.ZodObject | undefined {
-  const makesRun = headers.includes('Idempotency-Key');
+  const makesRun = headers.includes('Idempotency-Key') && answer !== Upload;
   const chats = makesRun && dialect === 'openai';
   return someHeaders({
     ETag: (answer === Agent || answer === Attachment) && 'For `If-Match`.',

@@ -14,6 +14,7 @@ export const PROBLEMS = {
   run_not_found: [404, 'No such run'],
   session_not_found: [404, 'No such session'],
   deliverable_not_found: [404, 'No such deliverable'],
+  file_not_found: [404, 'No such file'],
   key_not_found: [404, 'No such key'],
   workspace_not_found: [404, 'No such workspace'],
   method_not_allowed: [405, 'The route does not take this method'],

@@ -20,6 +20,8 @@ export interface Route {
   statuses: readonly number[];
   /** The schema of a JSON answer, or the media type of another. */
   answer?: z.ZodType | string;
+  /** With `?link=true` it answers with a `Link` instead. */
+  mayLink?: true;
   /** It answers some requests with server-sent events instead. */
   mayStream?: true;
   /** The protocol whose errors it answers with, instead of problems. */

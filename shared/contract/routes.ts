@@ -3,6 +3,7 @@ import { Key, KeyInput, Me, NewKey, Providers, Workspace } from './access.ts';
 import { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPatch } from './agents.ts';
 import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } from './common.ts';
 import { DOOR_ROUTES } from './door-routes.ts';
+import { LinkQuery, Upload, UploadInput } from './files.ts';
 import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
@@ -27,6 +28,7 @@ const READ_AGENTS = ['read', 'run', 'configure'] as const;
 
 const get = { method: 'GET', via: 'api', statuses: [200] } as const;
 const getStream = { ...get, via: 'stream', access: READ } as const;
+const download = { ...getStream, answer: '*/*', mayLink: true } as const;
 const configure = { via: 'api', access: ['configure'], headers: ['If-Match', 'If-None-Match'] } as const;
 const put = { ...configure, method: 'PUT', statuses: [200, 201] } as const;
 const patch = { ...configure, method: 'PATCH', statuses: [200] } as const;
@@ -192,6 +194,19 @@ export const ROUTES = {
     answer: 'application/x-ndjson',
   },
 
+  createUpload: {
+    method: 'POST',
+    via: 'api',
+    path: `${THREAD}/files`,
+    access: ['run'],
+    summary: 'Get a signed request that uploads a file',
+    description: 'With an `Idempotency-Key`, the same body gets the same `id` again, with a fresh URL.',
+    headers: ['Idempotency-Key'],
+    body: UploadInput,
+    statuses: [201],
+    answer: Upload,
+  },
+
   delegate: { ...startRun, path: `${THREAD}/delegations`, summary: 'Delegate to a sub-agent', body: DelegationInput },
   sendMessage: {
     ...startRun,
@@ -221,6 +236,12 @@ export const ROUTES = {
       'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` holds a `Delta` and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`.',
     headers: ['Last-Event-ID'],
     answer: 'text/event-stream',
+  },
+  getRunFile: {
+    ...download,
+    path: `${RUN}/files/{name}`,
+    summary: 'Download a file that the run was sent',
+    query: LinkQuery,
   },
   getRunContext: {
     ...getStream,
@@ -255,11 +276,10 @@ export const ROUTES = {
     answer: pageOf(Deliverable),
   },
   getDeliverable: {
-    ...getStream,
+    ...download,
     path: `${SESSION}/deliverables/{name}`,
     summary: 'Download a deliverable',
-    query: z.strictObject({ version: z.coerce.number().int().min(1).optional() }),
-    answer: '*/*',
+    query: LinkQuery.extend({ version: z.coerce.number().int().min(1).optional() }),
   },
 
   ...DOOR_ROUTES,

@@ -39,18 +39,16 @@ export type InlineFile = z.infer<typeof InlineFile>;
 export const FileReference = z.strictObject({ session: OpaqueId, name: FileName, version: z.int().min(1).optional() });
 export type FileReference = z.infer<typeof FileReference>;
 
-export const FileInput = z.union([InlineFile, FileReference], {
-  error: 'use {name, mediaType, data} with base64 data, or {session, name, version?}',
+const UploadedFile = z.strictObject({ id: OpaqueId });
+
+export const FileInput = z.union([InlineFile, FileReference, UploadedFile], {
+  error: 'use {name, mediaType, data} with base64 data, {id} of an upload, or {session, name, version?}',
 });
 export type FileInput = z.infer<typeof FileInput>;
 
 const runInput = {
   prompt: Prompt,
-  files: z
-    .array(FileInput)
-    .max(LIMITS.files)
-    .refine((files) => new Set(files.map(({ name }) => name)).size === files.length, 'holds a name twice; rename one')
-    .optional(),
+  files: z.array(FileInput).max(LIMITS.files).optional(),
   metadata: Metadata.optional(),
   outputSchema: OutputSchema.optional(),
   stream: z.boolean().optional().meta({ description: 'Keep text deltas from the first token, for `/events`.' }),
@@ -108,6 +106,9 @@ export type Receipt = z.infer<typeof Receipt>;
 
 export const FileInfo = z.object({ name: z.string(), mediaType: z.string(), size: z.int() });
 
+export const RunFile = FileInfo.extend({ url: z.string() }).meta({ id: 'RunFile' });
+export type RunFile = z.infer<typeof RunFile>;
+
 export const Deliverable = FileInfo.extend({ version: z.int(), url: z.string() }).meta({ id: 'Deliverable' });
 export type Deliverable = z.infer<typeof Deliverable>;
 
@@ -124,7 +125,7 @@ export const Run = z
     agent: z.string(),
     parentRun: z.string().nullable(),
     prompt: z.string(),
-    files: z.array(FileInfo),
+    files: z.array(RunFile),
     metadata: JsonObject,
     status: openEnum(RUN_STATUSES),
     stopReason: z.string().nullable().meta({ description: '`end`, `cancelled`, `error`, or the name of a limit.' }),

@@ -1,6 +1,6 @@
 /** What the streamed answers hold besides runs and timeline entries. */
 import * as z from 'zod';
-import { FileInfo, Run } from './runs.ts';
+import { FileInfo, Run, RunFile } from './runs.ts';
 import { Session, TimelineEntry } from './sessions.ts';
 import { Thread } from './threads.ts';
 
@@ -24,6 +24,9 @@ export const ExportLine = z
     z.object({ type: z.literal('thread'), format: z.literal(EXPORT_FORMAT), thread: Thread }),
     z.object({ type: z.literal('run'), run: Run }),
     z.object({ type: z.literal('file'), run: z.string(), file: FileWithData }),
+    z
+      .object({ type: z.literal('large_file'), run: z.string(), file: RunFile })
+      .meta({ description: 'A file over 8 MiB. Its bytes are not in the export: download them from `url`.' }),
     z.object({ type: z.literal('session'), session: Session }),
     z.object({ type: z.literal('entry'), session: z.string(), entry: TimelineEntry }),
     z.object({

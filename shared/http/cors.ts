@@ -5,6 +5,9 @@ export const PREFLIGHT = {
   maxAgeSeconds: 7_200,
 };
 
+/** What the bucket, deployed or local, lets a page of an allowed origin do with a signed request. */
+export const BUCKET_CORS = { methods: ['GET', 'PUT'], allowHeaders: ['*'] } as const;
+
 /** The headers of an answer that a page of an allowed origin may read. */
 export const EXPOSED_HEADERS = [
   'Content-Disposition',

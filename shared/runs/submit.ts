@@ -2,14 +2,15 @@ import { isJsonObject } from '../contract/json.ts';
 import { Problem } from '../contract/problem.ts';
 import type { DelegationInput, FileInput, MessageInput } from '../contract/runs.ts';
 import type { Services } from '../runtime/services.ts';
-import type { FileRef, SeedTurn } from '../session/entries.ts';
+import type { SeedTurn } from '../session/entries.ts';
 import { digest, runId, sessionId } from '../session/key.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import type { StoredThread } from '../store/threads.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 import { accept, wakeIfQueued } from './accept.ts';
-import { findAgent, findAttachment, findInThread, findSession, noSuchSession, noSuchThread } from './find.ts';
+import { findAgent, findAttachment, findSession, noSuchThread } from './find.ts';
+import { findFiles, keepFile } from './input-files.ts';
 import { checkOutputSchema } from './output-schema.ts';
 import { routeDelegation } from './route.ts';
 
@@ -59,21 +60,6 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
   );
 }
 
-/** Finds the deliverables that `files` name, and leaves the rest to be stored. */
-function findFiles(
-  store: ThreadStore | undefined,
-  thread: string,
-  files: FileInput[],
-): Promise<(FileRef | FileInput)[]> {
-  const find = async (file: FileInput, index: number): Promise<FileRef | FileInput> => {
-    if ('data' in file) return file;
-    if (!store) throw noSuchSession(thread, file.session, `files[${index}]`);
-    const { version: _, ...found } = await findInThread(store, file, `files[${index}]`);
-    return found;
-  };
-  return Promise.all(files.map(find));
-}
-
 /** Everything that can refuse a request does so before the first write, so a refused one stores nothing. */
 async function submit(
   { services, workspace, thread: threadId, idempotencyKey }: Submitter,
@@ -98,17 +84,11 @@ async function submit(
   const defaultDays = services.settings.retentionDays;
   const { thread } = await workspace.threads.use(threadId, { agent: destination.agent }, { read, defaultDays });
   // What was found in the thread's last life is being erased.
-  if (read && thread.inner !== read.inner && (!destination.agent || found.some((file) => 'blob' in file)))
+  if (read && thread.inner !== read.inner && (!destination.agent || found.some((file) => !('data' in file))))
     throw noSuchThread(threadId);
 
   const store = workspace.thread(thread);
-  const files = await Promise.all(
-    found.map((file) =>
-      'data' in file
-        ? store.blobs.putFile(file.name, file.mediaType, Buffer.from(file.data, 'base64'))
-        : (file as FileRef),
-    ),
-  );
+  const files = await Promise.all(found.map((file) => keepFile(store, file)));
   const id = runId(thread.inner, idempotencyKey ?? services.randomId() + services.randomId());
   const { session, attachment, ...placed } = destination.place(thread, id);
   const { prompt, metadata, outputSchema, seed, stream } = asked;

@@ -1,5 +1,5 @@
 import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
-import type { S3Client } from '@aws-sdk/client-s3';
+import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
 import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { once } from './once.ts';
@@ -10,7 +10,22 @@ export interface Clients {
   dynamodb: DynamoDBClient;
   sqs: SQSClient;
   s3(): Promise<S3Client>;
+  /** Signs requests for others to send, and sends none. `baseUrl` is where they reached the service. */
+  s3Signer(baseUrl?: string): Promise<S3Client>;
   secrets(): Promise<SecretsManagerClient>;
+}
+
+/** By default the SDK would sign the checksum of an empty body into an upload URL, and S3 would refuse every file. */
+export async function createS3Signer(
+  config: Pick<S3ClientConfig, 'region' | 'credentials' | 'endpoint'>,
+): Promise<S3Client> {
+  const { S3Client } = await import('@aws-sdk/client-s3');
+  return new S3Client({
+    ...config,
+    forcePathStyle: config.endpoint !== undefined,
+    requestChecksumCalculation: 'WHEN_REQUIRED',
+    responseChecksumValidation: 'WHEN_REQUIRED',
+  });
 }
 
 export function createClients(settings: Settings, credentials?: DynamoDBClientConfig['credentials']): Clients {
@@ -26,6 +41,7 @@ export function createClients(settings: Settings, credentials?: DynamoDBClientCo
       const { S3Client } = await import('@aws-sdk/client-s3');
       return new S3Client({ ...common, endpoint: endpoints.s3, forcePathStyle: endpoints.s3 !== undefined });
     }),
+    s3Signer: once(() => createS3Signer({ region, credentials, endpoint: endpoints.s3 })),
     secrets: once(async () => {
       const { SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');
       return new SecretsManagerClient(common);

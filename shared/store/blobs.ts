@@ -1,8 +1,10 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { asAttachment, type Link } from '../contract/files.ts';
 import { parseJson } from '../contract/json.ts';
+import { LIMITS } from '../contract/limits.ts';
 import type { FileWithData } from '../contract/streamed.ts';
 import type { FileRef } from '../session/entries.ts';
-import type { Bucket } from './bucket.ts';
+import { type Bucket, type ByteRange, undefinedIfMissing } from './bucket.ts';
 import { partitions } from './partitions.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
@@ -15,6 +17,9 @@ export interface Packed {
 
 /** Below this, compression saves no write unit. */
 const PLAIN_BYTES = 400;
+
+/** How much of a file is in memory at once while it is passed on. */
+const PART_BYTES = 8 * 1024 * 1024;
 
 /** A thread's objects: its files, and the values that are too large for an item. */
 export class Blobs {
@@ -32,6 +37,39 @@ export class Blobs {
 
   getFile({ blob }: FileRef): Promise<Buffer> {
     return this.#bucket.get(this.#prefix, blob);
+  }
+
+  /** The file's bytes in a range, as far as the file goes. */
+  async getRange(file: FileRef, { start, end }: ByteRange): Promise<Buffer> {
+    if (start === 0 && end >= file.size) return this.getFile(file);
+    // S3 refuses a range that starts past the end.
+    if (start >= Math.min(end, file.size)) return Buffer.alloc(0);
+    return this.#bucket.get(this.#prefix, file.blob, { start, end: Math.min(end, file.size) });
+  }
+
+  /** All of a file of any size, a part at a time. */
+  async *parts(file: FileRef): AsyncGenerator<Buffer> {
+    for (let start = 0; start < file.size; start += PART_BYTES) {
+      yield await this.getRange(file, { start, end: start + PART_BYTES });
+    }
+  }
+
+  /** A short-lived address of the file, which needs no key. */
+  async link({ name, mediaType, blob }: FileRef, now: number, baseUrl?: string): Promise<Link> {
+    const seconds = LIMITS.signedSeconds;
+    const headers = { contentType: mediaType, contentDisposition: asAttachment(name) };
+    const url = await this.#bucket.signGet(this.#prefix + blob, headers, { seconds, baseUrl });
+    return { url, expiresAt: new Date(now + seconds * 1000).toISOString() };
+  }
+
+  /** What was once worked out from a file's bytes and kept beside them under `label`, if anything was. */
+  async getDerived<Value>({ blob }: FileRef, label: string): Promise<Value | undefined> {
+    const json = await this.#bucket.get(this.#prefix, `${blob}.${label}`).catch(undefinedIfMissing);
+    return json && JSON.parse(json.toString());
+  }
+
+  async putDerived({ blob }: FileRef, label: string, value: object): Promise<void> {
+    await this.#bucket.put(this.#prefix, Buffer.from(JSON.stringify(value)), `${blob}.${label}`);
   }
 
   async withData(file: FileRef): Promise<FileWithData> {

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Clients } from '../runtime/clients.ts';
 
 const sdk = () => import('@aws-sdk/client-s3');
+const presigner = () => import('@aws-sdk/s3-request-presigner');
 
 /** The bucket has no such object. Asking again will not bring it back. */
 export class MissingObjectError extends Error {
@@ -12,7 +13,31 @@ export class MissingObjectError extends Error {
   }
 }
 
-/** Objects are named by the hash of their bytes, so a repeated or stale write can change none. */
+/** Bytes from `start` up to, but not including, `end`. */
+export interface ByteRange {
+  start: number;
+  end: number;
+}
+
+/** How long a signed request holds, and the base URL that its user reached the service at, if there is a user. */
+export interface Signing {
+  seconds: number;
+  baseUrl?: string;
+}
+
+/** A HEAD request has no body to carry S3's own code, so the SDK names its error after the status. */
+function asMissing(key: string): (cause: Error) => never {
+  return (cause) => {
+    throw cause.name === 'NoSuchKey' || cause.name === 'NotFound' ? new MissingObjectError(key, { cause }) : cause;
+  };
+}
+
+export function undefinedIfMissing(error: unknown): undefined {
+  if (error instanceof MissingObjectError) return undefined;
+  throw error;
+}
+
+/** An object's name fixes its content, usually as the hash of its bytes, so a repeated or stale write changes none. */
 export class Bucket {
   readonly #clients: Clients;
   readonly #name: string;
@@ -22,20 +47,68 @@ export class Bucket {
     this.#name = name;
   }
 
-  async put(prefix: string, bytes: Uint8Array): Promise<string> {
+  /** Resolves to the object's name under the prefix. */
+  async put(
+    prefix: string,
+    bytes: Uint8Array,
+    name = createHash('sha256').update(bytes).digest('hex'),
+  ): Promise<string> {
     const [client, { PutObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
-    const hash = createHash('sha256').update(bytes).digest('hex');
-    await client.send(new PutObjectCommand({ Bucket: this.#name, Key: prefix + hash, Body: bytes }));
-    return hash;
+    await client.send(new PutObjectCommand({ Bucket: this.#name, Key: prefix + name, Body: bytes }));
+    return name;
   }
 
-  async get(prefix: string, hash: string): Promise<Buffer> {
+  async get(prefix: string, name: string, range?: ByteRange): Promise<Buffer> {
     const [client, { GetObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
-    const Key = prefix + hash;
-    const { Body } = await client.send(new GetObjectCommand({ Bucket: this.#name, Key })).catch((cause: Error) => {
-      throw cause.name === 'NoSuchKey' ? new MissingObjectError(Key, { cause }) : cause;
-    });
+    const Key = prefix + name;
+    const Range = range && `bytes=${range.start}-${range.end - 1}`;
+    const { Body } = await client.send(new GetObjectCommand({ Bucket: this.#name, Key, Range })).catch(asMissing(Key));
     return Buffer.from((await Body?.transformToByteArray()) ?? []);
+  }
+
+  /** Undefined if there is no such object. */
+  async sizeOf(Key: string): Promise<number | undefined> {
+    const [client, { HeadObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
+    const head = client.send(new HeadObjectCommand({ Bucket: this.#name, Key }));
+    return (await head.catch(asMissing(Key)).catch(undefinedIfMissing))?.ContentLength;
+  }
+
+  /** The bytes stay inside S3. */
+  async copy(from: string, to: string): Promise<void> {
+    const [client, { CopyObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
+    const copy = new CopyObjectCommand({ Bucket: this.#name, Key: to, CopySource: `${this.#name}/${from}` });
+    await client.send(copy).catch(asMissing(from));
+  }
+
+  /** A URL that takes a PUT of exactly `size` bytes: the length is among what is signed. */
+  async signPut(Key: string, size: number, { seconds, baseUrl }: Signing): Promise<string> {
+    const [client, { PutObjectCommand }, { getSignedUrl }] = await Promise.all([
+      this.#clients.s3Signer(baseUrl),
+      sdk(),
+      presigner(),
+    ]);
+    const put = new PutObjectCommand({ Bucket: this.#name, Key, ContentLength: size });
+    return getSignedUrl(client, put, { expiresIn: seconds, signableHeaders: new Set(['content-length']) });
+  }
+
+  /** A URL that answers a GET with the object, under these two headers. */
+  async signGet(
+    Key: string,
+    headers: { contentType: string; contentDisposition: string },
+    { seconds, baseUrl }: Signing,
+  ): Promise<string> {
+    const [client, { GetObjectCommand }, { getSignedUrl }] = await Promise.all([
+      this.#clients.s3Signer(baseUrl),
+      sdk(),
+      presigner(),
+    ]);
+    const overrides = {
+      ResponseContentType: headers.contentType,
+      ResponseContentDisposition: headers.contentDisposition,
+    };
+    return getSignedUrl(client, new GetObjectCommand({ Bucket: this.#name, Key, ...overrides }), {
+      expiresIn: seconds,
+    });
   }
 
   /** Deletes all under a prefix, a page at a time. It yields after each, so that a caller can stop. */

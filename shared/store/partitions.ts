@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { STAGING } from './schema.ts';
 import { sortable } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
@@ -10,13 +11,14 @@ export const partitions = {
   attachments: (workspace: string): string => `attachments#${workspace}`,
   threads: (workspace: string): string => `threads#${workspace}`,
   rate: (workspace: string): string => `rate#${workspace}`,
-  /** A thread's runs, sessions and budgets. */
+  /** A thread's runs, sessions, uploads and budgets. */
   thread: ({ workspace, inner }: ThreadRef): string => `thread#${workspace}#${inner}`,
   log: ({ workspace, inner }: ThreadRef, session: string): string => `log#${workspace}#${inner}#${session}`,
   /** Of the list index. */
   runList: ({ workspace, inner }: ThreadRef): string => `runs#${workspace}#${inner}`,
   sessionList: ({ workspace, inner }: ThreadRef): string => `sessions#${workspace}#${inner}`,
   objects: ({ workspace, inner }: ThreadRef): string => `${workspace}/${inner}/`,
+  staging: ({ workspace, inner }: ThreadRef): string => `${STAGING.prefix}${workspace}/${inner}/`,
 };
 
 /** Spreads the due index's writes. It may grow in a later release, but never shrink. */

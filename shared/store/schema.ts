@@ -15,6 +15,9 @@ export const INDEXES = {
   due: { partitionKey: 'dpk', sortKey: 'dsk' },
 } as const;
 
+/** Where uploads land in the bucket, and how long they stay there. No workspace's id starts with an underscore. */
+export const STAGING = { prefix: '_uploads/', days: 1 } as const;
+
 export type IndexName = keyof typeof INDEXES;
 
 /** A release must not act on data that a later one wrote: it would misread it. */

@@ -7,6 +7,7 @@ import { Sessions } from './sessions.ts';
 import { LAST } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 import { TREE_LIMIT_PREFIX, TreeLimits } from './tree-limits.ts';
+import { UPLOAD_PREFIX, Uploads } from './uploads.ts';
 
 /** All that one life of a thread has. A run, a session or a file of another thread cannot be named from here. */
 export class ThreadStore {
@@ -15,6 +16,7 @@ export class ThreadStore {
   readonly runs: Runs;
   readonly sessions: Sessions;
   readonly treeLimits: TreeLimits;
+  readonly uploads: Uploads;
   readonly #backend: Backend;
 
   constructor(backend: Backend, ref: ThreadRef) {
@@ -24,6 +26,7 @@ export class ThreadStore {
     this.runs = new Runs(backend, ref, this.blobs);
     this.sessions = new Sessions(backend, ref);
     this.treeLimits = new TreeLimits(backend, ref);
+    this.uploads = new Uploads(backend, ref);
   }
 
   log(session: string): SessionLog {
@@ -48,6 +51,8 @@ export class ThreadStore {
       if (last) await this.sessions.remove(session.id);
       yield;
     }
+    yield* items(UPLOAD_PREFIX);
+    yield* bucket.erase(partitions.staging(this.ref));
     yield* bucket.erase(partitions.objects(this.ref));
     yield* items(TREE_LIMIT_PREFIX);
     yield* items(RUN_PREFIX);

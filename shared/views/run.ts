@@ -1,5 +1,5 @@
-import type { Mode, Run } from '../contract/runs.ts';
-import { addUsage, type Ended, type Entry, outputOf } from '../session/entries.ts';
+import type { Mode, Run, RunFile } from '../contract/runs.ts';
+import { addUsage, type Ended, type Entry, type FileRef, outputOf } from '../session/entries.ts';
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
 import type { StoredRun } from '../store/runs.ts';
@@ -19,6 +19,10 @@ export function sessionLink(
   { id, mode }: { id: string; mode: Mode },
 ): SessionLink {
   return { id, mode, url: `${threadUrl(baseUrl, store)}/sessions/${id}` };
+}
+
+export function fileLink(baseUrl: string, store: ThreadStore, run: string, file: FileRef): RunFile {
+  return { ...fileInfo(file), url: `${threadUrl(baseUrl, store)}/runs/${run}/files/${encodeURIComponent(file.name)}` };
 }
 
 export async function endedEntry(
@@ -53,7 +57,7 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     agent: request.agent,
     parentRun: run.parentRun ?? null,
     prompt: request.prompt,
-    files: (request.files ?? []).map(fileInfo),
+    files: (request.files ?? []).map((file) => fileLink(baseUrl, store, run.id, file)),
     metadata: request.metadata ?? {},
     status: run.status,
     stopReason: ended?.stopReason ?? (run.status === 'cancelled' ? 'cancelled' : null),

@@ -1,25 +1,52 @@
 import { Readable } from 'node:stream';
-import type { Handlers } from '../../../shared/http/call.ts';
-import { findInThread, findThreadStore } from '../../../shared/runs/find.ts';
+import { asAttachment } from '../../../shared/contract/files.ts';
+import { Problem } from '../../../shared/contract/problem.ts';
+import type { Answer, Handlers, KeyedCall } from '../../../shared/http/call.ts';
+import { findInThread, findRun, findThreadStore } from '../../../shared/runs/find.ts';
+import type { FileRef } from '../../../shared/session/entries.ts';
+import type { ThreadStore } from '../../../shared/store/thread-store.ts';
 
-/** Files are what a model or a tool wrote, and share the console's origin: a browser must save them, never run them. */
+/** Files are what a user, a model or a tool wrote, and share the console's origin: a browser must never run them. */
 export function downloadHeaders(name: string, mediaType: string): Record<string, string> {
-  const plain = name.replace(/[^\w .()-]/g, '_');
-  const encoded = encodeURIComponent(name).replace(/['()*]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
   return {
     'Content-Type': mediaType,
-    'Content-Disposition': `attachment; filename="${plain}"; filename*=UTF-8''${encoded}`,
+    'Content-Disposition': asAttachment(name),
     'Content-Security-Policy': "sandbox; default-src 'none'",
   };
 }
 
-export const downloads: Handlers<'getDeliverable'> = {
-  async getDeliverable({ workspace, params, query }) {
-    const store = await findThreadStore(workspace, params.thread);
-    const file = await findInThread(store, { session: params.session, name: params.name, version: query.version });
-    return {
-      headers: downloadHeaders(file.name, file.mediaType),
-      body: Readable.from([await store.blobs.getFile(file)]),
-    };
+async function download(
+  { services, baseUrl, query }: KeyedCall & { query: { link?: string } },
+  { blobs }: ThreadStore,
+  file: FileRef,
+): Promise<Answer> {
+  if (query.link === 'true') return { json: await blobs.link(file, services.now(), baseUrl) };
+  // The first part is read before the status is sent, so that a file which cannot be read is an error and not a 200.
+  const parts = blobs.parts(file);
+  const first = await parts.next();
+  async function* all(): AsyncGenerator<Buffer> {
+    if (!first.done) yield first.value;
+    yield* parts;
+  }
+  return { headers: downloadHeaders(file.name, file.mediaType), body: Readable.from(all(), { objectMode: false }) };
+}
+
+export const downloads: Handlers<'getDeliverable' | 'getRunFile'> = {
+  async getDeliverable(call) {
+    const { thread, session, name } = call.params;
+    const store = await findThreadStore(call.workspace, thread);
+    return download(call, store, await findInThread(store, { session, name, version: call.query.version }));
+  },
+
+  async getRunFile(call) {
+    const { thread, run, name } = call.params;
+    const store = await findThreadStore(call.workspace, thread);
+    const { files = [] } = await (await findRun(store, run)).request();
+    const file = files.find((candidate) => candidate.name === name);
+    if (file) return download(call, store, file);
+    throw new Problem(
+      'file_not_found',
+      `name: the run was sent no file ${JSON.stringify(name)}; use a url from its "files".`,
+    );
   },
 };

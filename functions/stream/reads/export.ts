@@ -1,11 +1,12 @@
 import { Readable } from 'node:stream';
+import { LIMITS } from '../../../shared/contract/limits.ts';
 import { EXPORT_FORMAT, type ExportLine } from '../../../shared/contract/streamed.ts';
 import type { Handlers } from '../../../shared/http/call.ts';
 import { findThread } from '../../../shared/runs/find.ts';
 import { deliveredBy } from '../../../shared/session/entries.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
-import { sessionLink, viewRun } from '../../../shared/views/run.ts';
+import { fileLink, sessionLink, viewRun } from '../../../shared/views/run.ts';
 import { viewSession, viewThread } from '../../../shared/views/thread.ts';
 import { timelineOf } from '../../../shared/views/timeline.ts';
 import { downloadHeaders } from './downloads.ts';
@@ -18,7 +19,12 @@ async function* contents(baseUrl: string, store: ThreadStore): AsyncGenerator<Ex
     const json = await viewRun(baseUrl, store, run);
     yield { type: 'run', run: json };
     const files = json.files.length > 0 ? (await run.request()).files : [];
-    for (const file of files ?? []) yield { type: 'file', run: run.id, file: await store.blobs.withData(file) };
+    for (const file of files ?? []) {
+      // One streamed answer holds 200 MB on AWS, which two of the largest uploads would pass.
+      yield file.size > LIMITS.replyBytes
+        ? { type: 'large_file', run: run.id, file: fileLink(baseUrl, store, run.id, file) }
+        : { type: 'file', run: run.id, file: await store.blobs.withData(file) };
+    }
   }
   for (const session of (await all(store.sessions.everything())).sort(oldestFirst)) {
     yield { type: 'session', session: viewSession(session) };
