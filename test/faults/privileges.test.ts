@@ -24,12 +24,15 @@ const table = template.one('DynamoDB::Table').arn;
 const queue = template.one('SQS::Queue', 'Queue').arn;
 const bucket = template.one('S3::Bucket').arn;
 
+/** The calls that IAM knows by another name. A copy also reads its source, as a HEAD before it has. */
+const S3_ACTIONS = { DeleteObjects: 'DeleteObject', HeadObject: 'GetObject', CopyObject: 'PutObject' };
+
 /** What IAM would be asked about a call. */
 const PERMISSIONS = {
   dynamodb: (operation, { IndexName }) => `dynamodb:${operation} ${table}${IndexName ? `/index/${IndexName}` : ''}`,
   sqs: (operation) => `sqs:${operation} ${queue}`,
   s3: (operation) =>
-    operation === 'ListObjectsV2' ? `s3:ListBucket ${bucket}` : `s3:${operation.replace(/s$/, '')} ${bucket}/*`,
+    operation === 'ListObjectsV2' ? `s3:ListBucket ${bucket}` : `s3:${S3_ACTIONS[operation] ?? operation} ${bucket}/*`,
 };
 
 /** Without it, S3 answers 403 and not 404 for an object that has been erased. */
@@ -70,7 +73,13 @@ async function tour() {
   await tenant.hire({ tools: [{ type: 'deliverables' }] });
   const large = randomBytes(40_000).toString('base64');
   const write = '/call write_deliverable {"name": "brief.md", "content": "A brief"}';
-  const run = await tenant.delegate('t', `${large}\n${write}`, { stream: true });
+  const { id, upload } = await tenant.ok('POST', '/threads/t/files', {
+    name: 'brief.md',
+    mediaType: 'text/plain',
+    size: 2,
+  });
+  await fetch(upload.url, { ...upload, body: 'Hi' });
+  const run = await tenant.delegate('t', `${large}\n${write}`, { stream: true, files: [{ id }] });
   await tenant.ok('POST', '/threads/t/messages?wait=25', { agent: 'boss', prompt: '/call isolated Hello' });
 
   const chat = { model: 'boss', messages: [{ role: 'user', content: `${large}\n/call shared Hello` }] };

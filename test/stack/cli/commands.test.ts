@@ -43,7 +43,10 @@ test("chat takes a message a line, sends a file once, and keeps two sessions' fi
   const saved = readdirSync(out).map((name) => [name, readFileSync(join(out, name), 'utf8')]);
   expect(Object.fromEntries(saved)).toEqual({ 'a.txt': 'one', 'a-2.txt': 'two' });
   const messages = (await client.runs.list(thread).all()).filter(({ kind }) => kind === 'message');
-  expect(messages.map(({ files }) => files)).toEqual([[{ name: 'notes.md', mediaType: 'text/markdown', size: 6 }], []]);
+  expect(messages.map(({ files }) => files)).toMatchObject([
+    [{ name: 'notes.md', mediaType: 'text/markdown', size: 6 }],
+    [],
+  ]);
 });
 
 test('progress shows while the run works, and Ctrl-C cancels it', async () => {

@@ -37,7 +37,8 @@ test('an answer that the document does not allow fails the test that got it', as
 async function furnish(name: string) {
   await api.hire({ tools: [{ type: 'deliverables' }] });
   for (const id of ['steady', 'spare']) await api.ok('PUT', `/agents/${id}`, {});
-  const run = await api.delegate(name, '/call write_deliverable {"name":"a.md","content":"a"}');
+  const files = [{ name: 'a.md', mediaType: 'text/plain', data: '' }];
+  const run = await api.delegate(name, '/call write_deliverable {"name":"a.md","content":"a"}', { files });
   const { minted } = await api.as(['read'], name);
   const cursors = ['runs', 'timeline', 'agents', 'threads', 'sessions', 'keys', 'attachments', 'deliverables'].flatMap(
     (list) => ['1', '~'.repeat(1024)].map((place) => Buffer.from(`${list}:desc:${place}`).toString('base64url')),
@@ -50,7 +51,7 @@ async function furnish(name: string) {
     ...{ url: [endpoint.url], mediaType: ['text/plain', 'image/png'], data: ['AAAA'], 'Last-Event-ID': ['100'] },
     ...{
       prompt: ['Hi.'],
-
+      size: [3],
       description: ['d'],
       inputSchema: [{}],
     },

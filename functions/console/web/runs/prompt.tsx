@@ -1,9 +1,8 @@
 import { Paperclip } from 'lucide-react';
 import type { ReactNode } from 'react';
-import type { Run } from '../../../../shared/client/index.ts';
 import { Markdown } from '../ui/text.tsx';
 
-export function Prompt({ prompt, files }: Pick<Run, 'prompt' | 'files'>): ReactNode {
+export function Prompt({ prompt, files }: { prompt: string; files: { name: string }[] }): ReactNode {
   return (
     <div className="prompt">
       <Markdown text={prompt} />
