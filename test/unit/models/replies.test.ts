@@ -210,6 +210,12 @@ describe('the Responses API', () => {
     }
   });
 
+  it("is told each item's type, which llama.cpp demands", async () => {
+    const { provider, ask } = await standIn('responses');
+    await ask({ messages: historyAfter(await ask()) });
+    expect(provider.requests[1].body.input.map(({ type }) => type)).toEqual(['message', 'message', 'message']);
+  });
+
   it('is read from a server that leaves out ids and positions, and calls a cut reply complete', async () => {
     const item = (stage, item) => ({ type: `response.output_item.${stage}`, item });
     const call = { type: 'function_call', call_id: 'a', name: 'look', arguments: '{}' };

@@ -71,16 +71,22 @@ async function* markingCuts(events: Events, limit: number): Events {
 /** OpenAI's Responses API, used without storage: the session's log is the only memory. */
 export const responses: Adapter = {
   async prepare(attempt) {
-    const { id, request, options, retreats, settings, key: apiKey = '' } = attempt;
-    const fetch = mending(attempt.fetch, createMender());
-    const { createOpenAI } = await import('@ai-sdk/openai');
+    const { id, request, options, retreats, settings, key } = attempt;
+    const { OpenAIResponsesLanguageModel } = await import('@ai-sdk/openai/internal');
     const { responseFormat, strictJsonSchema } = constrainedOutput(attempt);
     // A deployment's own name for a model says nothing, so only models that are known not to reason are not asked.
     const mayReason = !/^(gpt-[34]|chatgpt)/.test(id) && !retreats.has(NO_ENCRYPTED_REASONING);
     const maxOutputTokens = Math.max(request.maxOutputTokens, LEAST_OUTPUT_TOKENS);
     const isRaised = maxOutputTokens > request.maxOutputTokens;
     return {
-      model: createOpenAI({ baseURL: settings.openai?.baseUrl, apiKey, fetch }).responses(id),
+      model: new OpenAIResponsesLanguageModel(id, {
+        provider: 'openai.responses',
+        url: ({ path }) => `${settings.openai?.baseUrl.replace(/\/+$/, '')}${path}`,
+        headers: () => ({ authorization: key && `Bearer ${key}` }),
+        fetch: mending(attempt.fetch, createMender()),
+        // llama.cpp refuses an assistant's message that does not state its type. `createOpenAI` cannot set this.
+        explicitMessageItemType: true,
+      }),
       warnings: isRaised ? [`maxOutputTokens was raised to ${LEAST_OUTPUT_TOKENS}, the least that the API takes.`] : [],
       amend: (events) => markingCuts(events, maxOutputTokens),
       options: {

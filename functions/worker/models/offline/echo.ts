@@ -39,7 +39,7 @@ function answer({ prompt: messages, tools = [], responseFormat }: LanguageModelV
   // A user's message that follows tools' results holds their images, and begins no turn.
   const turns = messages.filter(({ role }, index) => role === 'user' && messages[index - 1]?.role !== 'tool');
   const current = turns.at(-1);
-  const since = messages.slice(messages.findLastIndex((message) => message === current));
+  const since = messages.slice(current && messages.lastIndexOf(current));
   const prompt = promptOf(current);
 
   const step = since.filter(({ role }) => role === 'assistant').length + Number(captured(current, SKIPPED)[0] ?? 0);
