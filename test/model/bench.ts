@@ -103,7 +103,11 @@ async function attempt(task: Task, { mode, recap }: (typeof WAYS)[keyof typeof W
 
 try {
   await client.agents.put('caller', {});
-  await client.agents.put('clerk', { instructions: 'Answer in one short sentence.', limits: { maxOutputTokens: 60 } });
+  await client.agents.put('clerk', {
+    instructions: 'Answer in one short sentence.',
+    temperature: 0,
+    limits: { maxOutputTokens: 60 },
+  });
   for (const sessionMode of ['shared', 'isolated'] as const) {
     await client.attachments.put('caller', sessionMode, { target: 'clerk', description: 'A clerk.', sessionMode });
   }

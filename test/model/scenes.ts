@@ -54,10 +54,11 @@ const SCENES: Scene[] = [
   {
     name: 'a reply that meets maxOutputTokens ends the run as incomplete',
     async play(world) {
-      const helper = await world.hire({ instructions: '', limits: { maxOutputTokens: 3 } });
+      // The Responses API takes no lower limit than this.
+      const helper = await world.hire({ instructions: '', limits: { maxOutputTokens: 16 } });
       const { run, exchanges } = await helper.ask('Describe the sea.');
 
-      expect(run).toMatchObject({ status: 'incomplete', stopReason: 'maxOutputTokens', usage: { outputTokens: 3 } });
+      expect(run).toMatchObject({ status: 'incomplete', stopReason: 'maxOutputTokens', usage: { outputTokens: 16 } });
       expect(run.output).toBe(world.textOf(exchanges[0]));
     },
   },
@@ -92,6 +93,17 @@ const SCENES: Scene[] = [
     },
   },
   {
+    name: 'a prompt far beyond the window is cut by the server, and the step has a warning',
+    on: (server) => server === 'ollama',
+    async play(world) {
+      const helper = await world.hire({ limits: { maxOutputTokens: 16 } });
+      const { run } = await helper.ask(`${filler(WINDOW * 4)}\n${GREETING}`);
+
+      expect(run).toMatchObject({ error: null, usage: { inputTokens: WINDOW } });
+      expect(await helper.warnings(run)).toMatch(/window/);
+    },
+  },
+  {
     name: 'an image that the model cannot see is sent by name, with a warning',
     on: (server) => server === 'llama.cpp',
     async play(world) {
@@ -105,7 +117,7 @@ const SCENES: Scene[] = [
       ]);
       expect(exchanges[1].request).toContain('dot.png');
       expect(run.status).toBe('completed');
-      expect((await helper.timeline(run)).find(({ type }) => type === 'step').warnings).not.toEqual([]);
+      expect(await helper.warnings(run)).toMatch(/file|image/i);
     },
   },
   {
@@ -147,7 +159,7 @@ const SCENES: Scene[] = [
         [false, 200],
       ]);
       expect(run.status).toBe('completed');
-      expect((await helper.timeline(run)).find(({ type }) => type === 'step').warnings).not.toEqual([]);
+      expect(await helper.warnings(run)).toMatch(/reasoningEffort/);
     },
   },
 ];

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { onEachServer } from './rig/live.ts';
+import { weatherTool } from './scenes.ts';
 
 const SECRET = 'zarquon';
 const TELL = `The code word is ${SECRET}. Please confirm.`;
@@ -58,6 +59,21 @@ onEachServer(1_024, (live) => {
 
     const next = await team.ask('And of Chile?');
     expect(next.run.session).toMatchObject({ id: children[0].session.id, turnsSent: children.length });
+  });
+
+  test('an outputSchema does not keep the model from calling a tool first', async () => {
+    const weather = weatherTool(live.world);
+    const outputSchema = { type: 'object', properties: { degrees: { type: 'number' } }, required: ['degrees'] };
+    const helper = await live.world.hire({
+      instructions: '',
+      tools: [weather.config],
+      limits: { maxOutputTokens: 60, maxSteps: 6 },
+    });
+    const { run } = await helper.ask('What is the weather in Oslo?', { outputSchema });
+
+    expect(weather.calls[0]?.body).toEqual({ city: 'Oslo' });
+    if (run.status === 'completed') expect(run.object).toMatchObject({ degrees: expect.any(Number) });
+    else expect(run.error?.code).toBe('output_invalid');
   });
 
   test('deltas arrive while the server is still writing, and add up to the start of the output', async () => {

@@ -54,16 +54,23 @@ export async function startWorld(wireName: WireName, upstream: Upstream) {
     ) {
       const thread = crypto.randomUUID();
       const [boss, target] = [`boss-${thread}`, `helper-${thread}`];
-      const defaults = { instructions: 'Answer in one short sentence.', limits: { maxOutputTokens: 60, maxSteps: 4 } };
+      const defaults = {
+        instructions: 'Answer in one short sentence.',
+        temperature: 0,
+        limits: { maxOutputTokens: 60, maxSteps: 4 },
+      };
       await client.agents.put(boss, { ...defaults, ...parent });
       await client.agents.put(target, { ...defaults, ...helper });
       await client.attachments.put(boss, attachment, { target, description, sessionMode });
+      const timeline = (run: Run) => Array.fromAsync(client.sessions.timeline(thread, run.session.id, { run: run.id }));
       return {
         thread,
         ask: (prompt: string, more = {}, options?: RunOptions) =>
           watch(() => client.delegate({ thread, parent: boss, attachment, prompt, ...more }, options)),
         askParent: (prompt: string) => watch(() => client.sendMessage({ thread, agent: boss, prompt })),
-        timeline: (run: Run) => Array.fromAsync(client.sessions.timeline(thread, run.session.id, { run: run.id })),
+        timeline,
+        /** Those of all the run's steps, as one text. */
+        warnings: async (run: Run) => (await timeline(run)).flatMap((entry) => entry.warnings ?? []).join('\n'),
       };
     },
 
