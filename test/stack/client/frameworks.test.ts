@@ -105,6 +105,14 @@ describe.each(LOOPS)('in $name', ({ provider, loop }) => {
     expect(ended).toEqual(['shared', 'shared', 'isolated']);
   });
 
+  test('the model is told that a sub-agent cannot see its conversation, and may write null for no files', async () => {
+    helper.reply = () => 'noted';
+    const results = script(provider, [{ name: 'shared', input: { prompt: 'Hi', files: null } }]);
+    await loop(fresh().thread);
+    expect(JSON.parse(results[0].text)).toMatchObject({ status: 'completed' });
+    for (const tool of provider.requests[0].tools) expect(tool.description).toContain('cannot see your conversation');
+  });
+
   test("one step's calls to a shared tool run in the order made", async () => {
     const prompts = ['x'.repeat(100_000), 'b', 'c', 'd'];
     script(

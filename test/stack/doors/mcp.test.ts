@@ -42,7 +42,7 @@ describe.each(Object.entries(CLIENTS))('the official client of %s', (version, { 
   test('sees a tool for each attachment, with schemas that any provider takes', async () => {
     const tools = await (await connect()).tools();
     expect(tools.map(({ name }) => name)).toEqual(['isolated', 'shared', 'writer', 'get_result']);
-    expect(tools[0].description).toContain('remembers nothing');
+    expect(tools[0].description).toMatch(/cannot see your conversation.*remembers nothing/);
     expect(Object.keys(tools[1].inputSchema.properties)).toEqual(['prompt', 'files', 'thread']);
     expect(JSON.stringify(tools)).not.toMatch(/anyOf|oneOf|pattern|\$ref/);
     const bound = await (await connect('thread=t')).tools();
@@ -70,6 +70,12 @@ describe.each(Object.entries(CLIENTS))('the official client of %s', (version, { 
     const thread = own('+33612345678');
     const result = await (await connect(`thread=${thread}`)).call('shared', { prompt: 'url' });
     expect(result.structuredContent).toMatchObject({ thread, status: 'completed' });
+  });
+
+  test('may write null for the fields of a file that it leaves out', async () => {
+    const files = [{ name: 'a.txt', mediaType: 'text/plain', data: btoa('plum'), session: null, version: null }];
+    await (await connect()).call('shared', { prompt: 'Read.', files });
+    expect(model.requests[0].text).toContain('plum');
   });
 
   test('with no thread is given a handle, and cannot invent one', async () => {
