@@ -1,4 +1,5 @@
 import { type AgentInput, isRepeated, type ToolInput, toolName } from '../../shared/contract/agents.ts';
+import { type EditedRemote, keptHeaders } from '../../shared/contract/kept-headers.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { Problem } from '../../shared/contract/problem.ts';
 import { byteLength } from '../../shared/contract/text.ts';
@@ -6,10 +7,8 @@ import { checkOutputSchema } from '../../shared/runs/output-schema.ts';
 import { whyUnavailable } from '../../shared/runtime/providers.ts';
 import { type HeaderOwner, sealTarget } from '../../shared/runtime/sealing.ts';
 import type { Services } from '../../shared/runtime/services.ts';
-import type { AgentBody, HttpTool, McpTool, StoredAgent, StoredTool, Target } from '../../shared/store/records.ts';
-
-type RemoteInput = Exclude<ToolInput, { type: 'deliverables' }>;
-type RemoteTool = HttpTool | McpTool;
+import { toolFunctionsOf, whyNoFunction } from '../../shared/runtime/tool-functions.ts';
+import type { AgentBody, StoredAgent, StoredTool, Target } from '../../shared/store/records.ts';
 
 export interface AgentEdit {
   services: Services;
@@ -17,44 +16,45 @@ export interface AgentEdit {
   before?: StoredAgent;
 }
 
-function sameOrigin(a: { url: string }, b: { url: string }): boolean {
-  return new URL(a.url).origin === new URL(b.url).origin;
-}
-
-/** Headers that are left out are kept, but never follow a URL to another origin. */
-async function editTarget(
+/** Gives each of `inputs`, which together replace `stored`, the headers that it sends or keeps. */
+function targetEditor(
   { services, owner }: AgentEdit,
-  field: string,
-  input: { url: string; headers?: Record<string, string> },
-  before: Target | undefined,
-): Promise<Target> {
-  if (input.headers || !before?.headers) return sealTarget(services, owner, input.url, input.headers ?? {});
-  if (sameOrigin(input, before)) return { url: input.url, headers: before.headers };
-  throw new Problem(
-    'invalid_request',
-    `${field}.headers: the URL's origin has changed; send the headers again, or {} for none.`,
+  inputs: EditedRemote[],
+  stored: Target[],
+): (field: string, input: EditedRemote) => Promise<Target> {
+  const kept = keptHeaders(
+    inputs,
+    stored.map((target) => ({ ...target, headerNames: target.headers?.names ?? [] })),
   );
+  return async (field, input) => {
+    const { from, fault } = kept(input);
+    if (fault) throw new Problem('invalid_request', `${field}.headers: ${fault}`);
+    return from
+      ? { url: input.url, headers: from.headers }
+      : sealTarget(services, owner, input.url, input.headers ?? {});
+  };
 }
 
-/** The stored tool that an input stands for: the one of its name, or else one that has lost its name to this edit. */
-function predecessor(input: RemoteInput, inputs: ToolInput[], stored: StoredTool[]): RemoteTool | undefined {
-  const alike = stored.filter((tool): tool is RemoteTool => tool.type === input.type);
-  const left = alike.filter((tool) => !inputs.some((other) => toolName(other) === toolName(tool)));
-  const moved = input.type === 'mcp' ? (left.find((tool) => sameOrigin(tool, input)) ?? left[0]) : undefined;
-  return (
-    alike.find((tool) => toolName(tool) === toolName(input)) ?? left.find((tool) => tool.url === input.url) ?? moved
-  );
+/** A function that the agent names already is not checked, so that the rest can be edited after it is withdrawn. */
+function checkFunction({ services, owner, before }: AgentEdit, field: string, name: string): void {
+  if (before?.tools.some((tool) => tool.type === 'lambda' && tool.function === name)) return;
+  const why = whyNoFunction(toolFunctionsOf(services.settings, owner.workspace), name);
+  if (why) throw new Problem('invalid_request', `${field}.function: ${why}`);
 }
 
 function editTools(edit: AgentEdit, inputs: ToolInput[]): Promise<StoredTool[]> {
+  const remotes = inputs.filter((input) => 'url' in input);
+  const stored = edit.before?.tools.filter((tool) => 'url' in tool) ?? [];
+  const editTarget = targetEditor(edit, remotes, stored);
   const editTool = async (input: ToolInput, index: number): Promise<StoredTool> => {
+    const field = `tools[${index}]`;
     if (isRepeated(input, index, inputs)) {
-      throw new Problem('invalid_request', `tools[${index}]: "${toolName(input)}" stands twice; remove or rename one.`);
+      throw new Problem('invalid_request', `${field}: "${toolName(input)}" stands twice; remove or rename one.`);
     }
-    if (input.type === 'deliverables') return input;
-    const { headers: _, headerNames: __, ...fields } = input;
-    const before = predecessor(input, inputs, edit.before?.tools ?? []);
-    return { ...fields, ...(await editTarget(edit, `tools[${index}]`, input, before)) };
+    if (input.type === 'lambda') checkFunction(edit, field, input.function);
+    if (!('url' in input)) return input;
+    const { headers: _, headerNames: __, secretNames: ___, ...fields } = input;
+    return { ...fields, ...(await editTarget(field, input)) };
   };
   return Promise.all(inputs.map(editTool));
 }
@@ -98,7 +98,8 @@ export async function editAgent(edit: AgentEdit, input: AgentInput, base: Partia
   checkModels(edit, input);
   await checkOutputSchema(input.outputSchema);
 
-  const endpoint = input.endpoint && (await editTarget(edit, 'endpoint', input.endpoint, before?.endpoint));
+  const stored = before?.endpoint ? [before.endpoint] : [];
+  const endpoint = input.endpoint && (await targetEditor(edit, [input.endpoint], stored)('endpoint', input.endpoint));
   const body: AgentBody = {
     inner: before?.inner ?? services.randomId(),
     name: input.name ?? base.name ?? owner.agent,

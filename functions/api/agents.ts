@@ -6,20 +6,20 @@ import { page } from '../../shared/http/page.ts';
 import { findAgent } from '../../shared/runs/find.ts';
 import { all } from '../../shared/store/listing.ts';
 import type { StoredAgent, StoredTool, Target } from '../../shared/store/records.ts';
+import { stamps } from '../../shared/views/agent.ts';
 import { editAgent } from './agent-edit.ts';
-import { viewAttachment } from './attachments.ts';
-import { agentsUnder, checkToolNames } from './graph.ts';
-import { checkPreconditions, stamps, untilWritten, withETag } from './versioned.ts';
+import { checkToolNames } from './graph.ts';
+import { checkPreconditions, untilWritten, withETag } from './versioned.ts';
 
 function viewTarget<Stored extends Target>({
   headers,
   ...shown
-}: Stored): Omit<Stored, 'headers'> & { headerNames: string[] } {
-  return { ...shown, headerNames: headers?.names ?? [] };
+}: Stored): Omit<Stored, 'headers'> & { headerNames: string[]; secretNames?: string[] } {
+  return { ...shown, headerNames: headers?.names ?? [], secretNames: headers?.secrets };
 }
 
 function viewTool(tool: StoredTool): Tool {
-  return tool.type === 'deliverables' ? tool : (viewTarget(tool) as Tool);
+  return 'url' in tool ? (viewTarget(tool) as Tool) : tool;
 }
 
 function viewAgent(agent: StoredAgent): Agent {
@@ -57,7 +57,7 @@ function writeAgent(call: Call<'putAgent'>, how: 'replace' | 'change'): Promise<
   });
 }
 
-type Ids = 'listAgents' | 'getAgent' | 'putAgent' | 'patchAgent' | 'deleteAgent' | 'getAgentTree';
+type Ids = 'listAgents' | 'getAgent' | 'putAgent' | 'patchAgent' | 'deleteAgent';
 
 export const agents: Handlers<Ids> = {
   async listAgents({ workspace, query }) {
@@ -92,20 +92,5 @@ export const agents: Handlers<Ids> = {
       const deleted = await Promise.all(own.map((attachment) => workspace.attachmentsOf(agent.id).delete(attachment)));
       return deleted.every(Boolean) && (await workspace.agents.delete(agent)) ? {} : undefined;
     });
-  },
-
-  async getAgentTree({ workspace, params }) {
-    const root = await findAgent(workspace, params.agent);
-    const attachments = await workspace.allAttachments();
-    const ids = agentsUnder(root.id, attachments);
-    const found = await Promise.all([...ids].map((id) => workspace.agents.get(id)));
-    const json = {
-      root: root.id,
-      agents: found.flatMap((agent) =>
-        agent ? { id: agent.id, name: agent.name, model: agent.model ?? null, endpoint: Boolean(agent.endpoint) } : [],
-      ),
-      attachments: attachments.filter(({ parent }) => ids.has(parent)).map(viewAttachment),
-    };
-    return { json };
   },
 };

@@ -6,13 +6,9 @@ import { page } from '../../shared/http/page.ts';
 import { findAgent, findAttachment } from '../../shared/runs/find.ts';
 import type { StoredAgent, StoredAttachment } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
-import { agentsUnder, checkToolNames } from './graph.ts';
-import { checkPreconditions, stamps, untilWritten, withETag } from './versioned.ts';
-
-export function viewAttachment(attachment: StoredAttachment): Attachment {
-  const { id, parent, target, name, description, sessionMode } = attachment;
-  return { id, parent, target, name, description, sessionMode, ...stamps(attachment) };
-}
+import { agentsUnder, viewAttachment } from '../../shared/views/agent.ts';
+import { checkToolNames } from './graph.ts';
+import { checkPreconditions, untilWritten, withETag } from './versioned.ts';
 
 type Link = Pick<StoredAttachment, 'id' | 'parent' | 'target'>;
 

@@ -1,6 +1,7 @@
 import { DEFAULT_WORKSPACE } from '../../shared/contract/access.ts';
 import type { Handlers } from '../../shared/http/call.ts';
 import { describeProviders } from '../../shared/runtime/providers.ts';
+import { toolFunctionsOf } from '../../shared/runtime/tool-functions.ts';
 
 export const service: Handlers<'health' | 'getMe' | 'getProviders'> = {
   async health({ services }) {
@@ -13,7 +14,10 @@ export const service: Handlers<'health' | 'getMe' | 'getProviders'> = {
     return { json: caller };
   },
 
-  async getProviders({ services }) {
-    return { json: describeProviders(services.settings.models) };
+  async getProviders({ services, workspace }) {
+    const names = toolFunctionsOf(services.settings, workspace.id);
+    return {
+      json: { ...describeProviders(services.settings.models), toolFunctions: names.length > 0 ? names : undefined },
+    };
   },
 };

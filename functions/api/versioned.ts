@@ -2,17 +2,8 @@ import { Problem } from '../../shared/contract/problem.ts';
 import type { Answer, OpenCall } from '../../shared/http/call.ts';
 import { backOff } from '../../shared/runtime/back-off.ts';
 import type { Stamped } from '../../shared/store/documents.ts';
-import { timestamp } from '../../shared/views/timeline.ts';
 
 const ATTEMPTS = 12;
-
-export function stamps({ version, createdAt, updatedAt }: Stamped): {
-  etag: string;
-  createdAt: string;
-  updatedAt: string;
-} {
-  return { etag: `"${version}"`, createdAt: timestamp(createdAt), updatedAt: timestamp(updatedAt) };
-}
 
 export function withETag<Json extends { etag: string }>(json: Json, { created = false } = {}): Answer<Json> {
   return { status: created ? 201 : 200, headers: { ETag: json.etag }, json };

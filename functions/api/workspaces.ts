@@ -2,8 +2,10 @@ import { DEFAULT_WORKSPACE, type Workspace } from '../../shared/contract/access.
 import { Problem } from '../../shared/contract/problem.ts';
 import type { Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
+import { currentKeyId } from '../../shared/runtime/sealing.ts';
 import type { StoredWorkspace, Workspaces } from '../../shared/store/workspaces.ts';
 import { timestamp } from '../../shared/views/timeline.ts';
+import { resealAgent } from './reseal.ts';
 
 function viewWorkspace({ id, createdAt, goneAt }: StoredWorkspace): Workspace {
   return { id, status: goneAt === undefined ? 'active' : 'deleting', createdAt: timestamp(createdAt) };
@@ -19,7 +21,7 @@ async function findWorkspace(store: Workspaces, id: string): Promise<StoredWorks
   );
 }
 
-export const workspaces: Handlers<'listWorkspaces' | 'getWorkspace' | 'deleteWorkspace'> = {
+export const workspaces: Handlers<'listWorkspaces' | 'getWorkspace' | 'deleteWorkspace' | 'resealWorkspace'> = {
   async listWorkspaces({ services, query }) {
     const store = services.deployment.workspaces;
     await findWorkspace(store, DEFAULT_WORKSPACE);
@@ -28,6 +30,18 @@ export const workspaces: Handlers<'listWorkspaces' | 'getWorkspace' | 'deleteWor
 
   async getWorkspace({ services, params }) {
     return { json: viewWorkspace(await findWorkspace(services.deployment.workspaces, params.workspace)) };
+  },
+
+  async resealWorkspace({ services, params, query }) {
+    const { id } = await findWorkspace(services.deployment.workspaces, params.workspace);
+    const workspace = services.deployment.workspace(id);
+    const keyId = await currentKeyId(services);
+    const json = await page(query, {
+      name: 'agents',
+      list: (from) => workspace.agents.list(from),
+      view: (agent) => resealAgent(services, workspace, agent.id, keyId),
+    });
+    return { json };
   },
 
   async deleteWorkspace({ services, params }) {

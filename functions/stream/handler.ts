@@ -9,9 +9,20 @@ import { events } from './reads/events.ts';
 import { exporting } from './reads/export.ts';
 import { openApi } from './reads/openapi.ts';
 import { timeline } from './reads/timeline.ts';
+import { tree } from './reads/tree.ts';
 
 /** Needs the global `awslambda`. */
 export function createStreamHandler(services: Services): HttpHandlers['stream'] {
-  const handlers = { ...openApi, ...timeline, ...context, ...downloads, ...exporting, ...events, ...chat, ...mcp };
+  const handlers = {
+    ...openApi,
+    ...tree,
+    ...timeline,
+    ...context,
+    ...downloads,
+    ...exporting,
+    ...events,
+    ...chat,
+    ...mcp,
+  };
   return createHttpHandler<'stream'>(services, handlers, { executionMode: executionModeStreamifyResponse });
 }

@@ -1,16 +1,21 @@
 import { aws_logs as logs, RemovalPolicy, Token } from 'aws-cdk-lib';
 import * as z from 'zod';
-import { ModelName, OFFLINE_MODEL } from '../../shared/contract/agents.ts';
+import { DEFAULT_WORKSPACE } from '../../shared/contract/access.ts';
+import { FunctionName, ModelName, OFFLINE_MODEL } from '../../shared/contract/agents.ts';
+import { Slug } from '../../shared/contract/common.ts';
 import { RetentionDays } from '../../shared/contract/threads.ts';
 import { isAllowed, splitModel } from '../../shared/runtime/providers.ts';
 import { LOG_LEVELS } from '../../shared/runtime/settings.ts';
-import type { SubthreadDomain, SubthreadProps } from './props.ts';
+import type { SubthreadDomain, SubthreadProps, SubthreadToolFunction } from './props.ts';
 
 /** A prop that is wrong. The message is one line: the prop, the cause and the remedy. */
 export class PropsError extends Error {}
 
 /** Lambda allows 4 KB of variables; the rest is for names, URLs and ARNs. */
 const LIST_CHARACTERS = 2_000;
+
+/** A function's ARN is known only at deployment. This allows for a long one. */
+const ARN_CHARACTERS = 130;
 
 /** A token's value is known only at deployment, so it passes unchecked. */
 function text(isValid: (value: string) => boolean, remedy: string): z.ZodString {
@@ -52,6 +57,22 @@ const Origin = text(
 );
 const Switch = z.boolean('use true or false');
 const Secret = construct<SubthreadProps['openaiSecret']>('ISecret');
+const Workspace = z
+  .string()
+  .refine((id) => id === '*' || Slug.safeParse(id).success, 'use the id of a workspace, or "*"');
+const ToolFunction = z.preprocess(
+  (given) =>
+    'workspaces' in Object(given)
+      ? given
+      : { function: Object(given).function ?? given, workspaces: [DEFAULT_WORKSPACE] },
+  z.strictObject({
+    function: z.custom<SubthreadToolFunction['function']>(
+      (value) => 'functionArn' in Object(value),
+      'pass an IFunction',
+    ),
+    workspaces: z.array(Workspace).min(1, 'is empty; name a workspace, or "*" for all'),
+  }),
+);
 
 const Props = z.strictObject({
   model: Model.default(OFFLINE_MODEL),
@@ -83,6 +104,9 @@ const Props = z.strictObject({
     .optional(),
   console: Switch.default(true),
   toolHosts: z.array(Host).default([]),
+  toolFunctions: z
+    .record(FunctionName, ToolFunction, 'use names of 1 to 64 letters, digits, "_" and "-", each with its function')
+    .default({}),
   browserOrigins: z
     .array(Origin)
     .refine((origins) => origins.length < 2 || !origins.includes('*'), 'has "*" among other origins; use it alone')
@@ -124,6 +148,13 @@ function* conflicts(config: Config): Generator<string> {
   }
   if ([allowedModels, toolHosts, browserOrigins].join().length > LIST_CHARACTERS) {
     yield `allowedModels, toolHosts and browserOrigins: are over ${LIST_CHARACTERS} characters together; shorten them`;
+  } else {
+    const functions = Object.entries(config.toolFunctions).map(([name, { workspaces }]) => [name, name, workspaces]);
+    const length =
+      [allowedModels, toolHosts, browserOrigins, functions].join().length + functions.length * ARN_CHARACTERS;
+    if (functions.length > 0 && length > LIST_CHARACTERS) {
+      yield "toolFunctions: do not fit in Lambda's 4 KB of variables; list fewer, and let one function serve several tools";
+    }
   }
 }
 

@@ -55,7 +55,7 @@ export function createFunctions(scope: Construct, instance: string, storage: Sto
       memorySize: memory[name] ?? shape.memorySize,
       ...placement,
       ...(name !== 'console' && {
-        environment: settingsVariables(instance, storage, config),
+        environment: settingsVariables(name, instance, storage, config),
         // Each of them wakes the worker, which wakes itself. Lambda would take that for a loop and silently stop it.
         recursiveLoop: lambda.RecursiveLoop.ALLOW,
       }),

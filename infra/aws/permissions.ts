@@ -113,6 +113,9 @@ function grantCalls(role: iam.Role, name: FunctionName, storage: Storage, config
 
   if (name === 'worker') {
     for (const secret of [config.anthropicSecret, config.openaiSecret]) if (secret) allowSecret(role, secret);
+    // Not `grantInvoke`, which adds every version and alias of the function.
+    const arns = Object.values(config.toolFunctions).map((tool) => tool.function.functionArn);
+    if (arns.length > 0) allow(role, 'lambda', ['InvokeFunction'], arns);
     if (config.bedrock) {
       allowBedrock(role, config.allowedModels);
       wildcards.push('the Bedrock models that allowedModels lets agents name, in the regions that profiles route to');

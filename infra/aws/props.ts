@@ -2,6 +2,7 @@ import type {
   aws_certificatemanager as acm,
   aws_ec2 as ec2,
   aws_kms as kms,
+  aws_lambda as lambda,
   aws_logs as logs,
   RemovalPolicy,
   aws_route53 as route53,
@@ -19,6 +20,12 @@ export interface SubthreadDomain {
    * @default - no record: point the name at the `DomainTarget` output
    */
   readonly hostedZone?: route53.IHostedZone;
+}
+
+export interface SubthreadToolFunction {
+  readonly function: lambda.IFunction;
+  /** The workspaces whose agents may use it, or `*` for all. */
+  readonly workspaces: readonly string[];
 }
 
 export interface SubthreadProps {
@@ -114,6 +121,13 @@ export interface SubthreadProps {
    * @default - none: tools reach public addresses over HTTPS only
    */
   readonly toolHosts?: readonly string[];
+  /**
+   * Lambda functions, in the stack's region, that tools may name. The worker may invoke exactly these. A function
+   * that is given alone is for the workspace `default` only.
+   * @example { orders: ordersFunction, search: { function: searchFunction, workspaces: ['*'] } }
+   * @default - none
+   */
+  readonly toolFunctions?: Readonly<Record<string, lambda.IFunction | SubthreadToolFunction>>;
   /**
    * Origins, such as `https://app.example.com`, whose pages may call the API; or `*` alone for any.
    * @default - none

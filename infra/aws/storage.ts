@@ -117,8 +117,8 @@ const ROOT_KEY = {
   notRotatedBecause: 'Operators hold this key, so they choose when it changes. Programs use revocable keys.',
 };
 const HEADER_KEY = {
-  description: "Encrypts the tool headers in Subthread's table. Never change it; keep it as long as the table.",
-  notRotatedBecause: 'Stored tool headers are encrypted under it, and another value could not open them.',
+  description: "Encrypts the credentials in Subthread's table. Change it only by the steps in docs/security.md.",
+  notRotatedBecause: 'Stored headers must be resealed before an old key is dropped, so operators rotate it by hand.',
 };
 
 export function createStorage(scope: Construct, config: Config): Storage {

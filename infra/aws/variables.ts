@@ -1,4 +1,5 @@
 import type { aws_secretsmanager as secretsmanager } from 'aws-cdk-lib';
+import type { FunctionName } from './bundles.ts';
 import type { Config } from './config.ts';
 import type { Storage } from './storage.ts';
 import { STREAM_SECONDS, TIMEOUT_SECONDS } from './timeouts.ts';
@@ -8,8 +9,14 @@ function secretId(secret: secretsmanager.ISecret | undefined): string | undefine
   return secret && (secret.secretFullArn ?? secret.secretName);
 }
 
-/** What `readSettings` reads. It is the same for every function: a role decides which secrets can be opened. */
-export function settingsVariables(instance: string, storage: Storage, config: Config): Record<string, string> {
+/** What `readSettings` reads. Every function is told of every secret: its role decides which it can open. */
+export function settingsVariables(
+  name: FunctionName,
+  instance: string,
+  storage: Storage,
+  config: Config,
+): Record<string, string> {
+  const tools = Object.entries(config.toolFunctions);
   const variables = {
     SUBTHREAD_TABLE: storage.table.tableName,
     SUBTHREAD_BUCKET: storage.bucket.bucketName,
@@ -26,6 +33,10 @@ export function settingsVariables(instance: string, storage: Storage, config: Co
     OPENAI_BASE_URL: config.openaiBaseUrl,
     SUBTHREAD_OPENAI_API: config.openaiApi,
     SUBTHREAD_TOOL_HOSTS: config.toolHosts.join(),
+    // A tool's function may itself refer to the API's URL. That would be a cycle if the API's functions referred to it.
+    SUBTHREAD_TOOL_FUNCTIONS:
+      name === 'worker' ? tools.map(([id, tool]) => `${id}=${tool.function.functionArn}`).join() : undefined,
+    SUBTHREAD_TOOL_FUNCTION_WORKSPACES: tools.map(([id, tool]) => `${id}=${tool.workspaces.join('+')}`).join(),
     SUBTHREAD_BROWSER_ORIGINS: config.browserOrigins.join(),
     SUBTHREAD_RETENTION_DAYS: config.retentionDays?.toString(),
     SUBTHREAD_RATE_LIMIT: config.rateLimit?.toString(),

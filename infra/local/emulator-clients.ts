@@ -28,6 +28,7 @@ export function createEmulatorClients(settings: Settings, stopped: AbortSignal):
     ...clients,
     dynamodb: fence(clients.dynamodb),
     sqs: fence(clients.sqs),
+    lambda: once(async () => fence(await clients.lambda())),
     s3: once(async () => fence(await clients.s3())),
   };
 }

@@ -36,8 +36,9 @@ export function readLocalSettings(env: Environment): Settings {
 }
 
 /** Points the settings at the emulators, and keeps tools away from them. */
-export function withEndpoints(settings: Settings, endpoints: Required<Settings['endpoints']>): Settings {
-  const ports = Object.values(endpoints).map((endpoint) => {
+export function withEndpoints(settings: Settings, endpoints: Settings['endpoints']): Settings {
+  const ports = Object.values(endpoints).flatMap((endpoint) => {
+    if (!endpoint) return [];
     const { port, protocol } = new URL(endpoint);
     return Number(port || (protocol === 'https:' ? 443 : 80));
   });

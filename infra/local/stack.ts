@@ -3,6 +3,7 @@ import { Logger } from '@aws-lambda-powertools/logger';
 import { createWorkerHandler } from '../../functions/worker/handler.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { type Clients, createS3Signer } from '../../shared/runtime/clients.ts';
+import { parseHeaderKeys } from '../../shared/runtime/header-keys.ts';
 import { once } from '../../shared/runtime/once.ts';
 import { createServices, type ServiceOverrides, type Services } from '../../shared/runtime/services.ts';
 import type { Environment, Settings } from '../../shared/runtime/settings.ts';
@@ -21,6 +22,7 @@ import { openQueue, type Queue } from './queue.ts';
 import { createResources } from './resources.ts';
 import { BUCKET_PATH, createSignedRequestHandler } from './signed-requests.ts';
 import { isOrphan, startStagingExpiry } from './staging.ts';
+import { startToolFunctions } from './tool-functions.ts';
 
 export interface StackOptions {
   /** 0 takes any free port. */
@@ -87,13 +89,16 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const folder = keep(openDataFolder(options.data));
     const key = given.adminKey && 'value' in given.adminKey ? given.adminKey.value : folder.secret('admin-key');
     const encryptionKey = given.encryptionKey ?? { value: folder.secret('encryption-key') };
+    if ('value' in encryptionKey) parseHeaderKeys(encryptionKey.value);
 
-    const { dynamodb, sqs, s3 } = given.endpoints;
+    const { dynamodb, sqs, s3, lambda } = given.endpoints;
+    const hasModules = !lambda && given.toolFunctions.length > 0;
     const fauxqs = once(async () => keep(await startFauxqs(join(folder.path, 'sqs-s3'))));
     const connected = withEndpoints(given, {
       dynamodb: dynamodb ?? keep(await startDynalite(join(folder.path, 'dynamodb'), given.table)).url,
       sqs: sqs ?? (await fauxqs()).url,
       s3: s3 ?? (await fauxqs()).url,
+      lambda: hasModules ? keep(await startToolFunctions(given.toolFunctions)).url : lambda,
     });
     const clients = createEmulatorClients(connected, stopped.signal);
     const address = await createResources(clients, connected);

@@ -1,4 +1,4 @@
-import type { Key, KeyInput, NewKey, Workspace } from '../contract/access.ts';
+import type { Key, KeyInput, NewKey, Resealed, Workspace } from '../contract/access.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
@@ -37,6 +37,11 @@ export class Workspaces {
 
   async get(id: string, { signal }: CallOptions = {}): Promise<Workspace> {
     return this.#transport.json({ path: path`/v1/workspaces/${id}`, signal });
+  }
+
+  /** Encrypts its agents' headers under the first of the header keys. The work is done as the list is read. */
+  reseal(id: string, options?: ListOptions): Listing<Resealed> {
+    return listing(this.#transport, path`/v1/workspaces/${id}/reseal`, options, 'POST');
   }
 
   /** Starts to erase it. */

@@ -1,4 +1,4 @@
-export type { Key, KeyInput, Me, NewKey, Providers, Scope, Workspace } from '../contract/access.ts';
+export type { Key, KeyInput, Me, NewKey, Providers, Resealed, Scope, Workspace } from '../contract/access.ts';
 export type {
   Agent,
   AgentInput,

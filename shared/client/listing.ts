@@ -1,5 +1,5 @@
 import type { Order, Page } from '../contract/common.ts';
-import type { CallOptions, Transport } from './transport.ts';
+import type { ApiRequest, CallOptions, Transport } from './transport.ts';
 
 export interface ListOptions extends CallOptions {
   /** The `next` of an earlier page. */
@@ -16,10 +16,15 @@ export interface Listing<Item> extends AsyncIterable<Item> {
   all(): Promise<Item[]>;
 }
 
-export function listing<Item>(transport: Transport, path: string, options: ListOptions = {}): Listing<Item> {
+export function listing<Item>(
+  transport: Transport,
+  path: string,
+  options: ListOptions = {},
+  method?: ApiRequest['method'],
+): Listing<Item> {
   const { signal, ...query } = options;
   const page = (cursor = query.cursor): Promise<Page<Item>> =>
-    transport.json({ path, query: { ...query, cursor }, signal });
+    transport.json({ method, path, query: { ...query, cursor }, signal });
 
   async function* items(): AsyncGenerator<Item> {
     let { cursor } = query;

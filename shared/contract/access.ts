@@ -19,6 +19,10 @@ export const Providers = z
     providers: z.array(z.object({ id: z.string(), description: z.string() })),
     defaultModel: z.string(),
     allowedModels: z.array(z.string()).nullable().meta({ description: 'null: any model of these providers.' }),
+    toolFunctions: z
+      .array(z.string())
+      .optional()
+      .meta({ description: "The functions that the workspace's Lambda tools may name. Absent when none." }),
   })
   .meta({ id: 'Providers' });
 export type Providers = z.infer<typeof Providers>;
@@ -45,3 +49,8 @@ export const Workspace = z
   .object({ id: z.string(), status: openEnum(['active', 'deleting']), createdAt: Timestamp })
   .meta({ id: 'Workspace' });
 export type Workspace = z.infer<typeof Workspace>;
+
+export const Resealed = z
+  .object({ agent: z.string(), status: openEnum(['current', 'resealed', 'unreadable']) })
+  .meta({ id: 'Resealed', description: '`unreadable`: some of its headers open under none of the header keys.' });
+export type Resealed = z.infer<typeof Resealed>;

@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import { JsonObject, OutputSchema, openEnum, readOnly, Slug, Text, Timestamp } from './common.ts';
 import { AGENT_LIMITS, CONTEXT_TOKENS, LIMITS, type LimitName } from './limits.ts';
+import { mentionsSecret, PLACEHOLDER, SecretName } from './secrets.ts';
 
 export const DELIVERABLE_TOOLS = ['write_deliverable', 'edit_deliverable', 'read_deliverable'] as const;
 export const READ_MORE_TOOL = 'read_more';
 
-/** Names that no HTTP tool and no attachment may take. */
+/** Names that no tool and no attachment may take. */
 export const BUILT_IN_TOOLS: readonly string[] = [...DELIVERABLE_TOOLS, READ_MORE_TOOL];
 
 /** The model that needs no provider. It is not an LLM. */
@@ -26,7 +27,8 @@ const TargetUrl = z
   .refine((url) => {
     const { username, password } = new URL(url);
     return !username && !password;
-  }, 'holds a user name or password, which would be shown; send credentials in "headers"');
+  }, 'holds a user name or password, which would be shown; send credentials in "headers"')
+  .refine((url) => !mentionsSecret(url), 'cannot hold a secret, as a URL is shown and logged; send it in "headers"');
 
 const OWN_HEADERS =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|accept-encoding|content-(length|type)|idempotency-key|x-(workspace|thread|run)-id)$/i;
@@ -35,21 +37,47 @@ const SecretHeaders = z
   .record(z.string(), z.string().regex(/^[\t -~]{0,8192}$/, 'use up to 8,192 printable ASCII characters'))
   .superRefine((headers, context) => {
     const seen = new Set<string>();
-    for (const name of Object.keys(headers)) {
+    for (const [name, value] of Object.entries(headers)) {
       if (!/^[\w!#$%&'*+.^`|~-]{1,128}$/.test(name)) {
         context.addIssue({ code: 'custom', path: [name], message: 'is no HTTP header name; use letters and "-"' });
       } else if (OWN_HEADERS.test(name)) {
         context.addIssue({ code: 'custom', path: [name], message: 'is set by Subthread; remove it' });
       } else if (seen.has(name.toLowerCase())) {
         context.addIssue({ code: 'custom', path: [name], message: 'stands twice, as case does not count; remove one' });
+      } else if (mentionsSecret(value.replace(PLACEHOLDER, ''))) {
+        context.addIssue({ code: 'custom', path: [name], message: 'has a broken placeholder; write {{secrets.name}}' });
       }
       seen.add(name.toLowerCase());
     }
   })
-  .meta({ writeOnly: true, description: 'Never shown. Left out, the stored ones are kept; `{}` removes them.' });
+  .meta({
+    writeOnly: true,
+    description:
+      'Never shown. Left out, the stored ones are kept; `{}` removes them. In a value, `{{secrets.name}}` stands for one of the `secrets` of the run.',
+  });
 
-const target = { url: TargetUrl, headers: SecretHeaders.optional(), ...readOnly('headerNames') };
-const shownTarget = { url: z.string(), headerNames: z.array(z.string()) };
+const target = {
+  url: TargetUrl,
+  headers: SecretHeaders.optional(),
+  headerNames: z
+    .unknown()
+    .optional()
+    .meta({ description: 'Sent back without `headers`, it names stored headers that must be kept.' }),
+  ...readOnly('secretNames'),
+};
+const shownTarget = {
+  url: z.string(),
+  headerNames: z.array(z.string()),
+  secretNames: z
+    .array(z.string())
+    .optional()
+    .meta({ description: 'The secrets that its headers take. Absent when none.' }),
+};
+
+/** The operator's name for a Lambda function. */
+export const FunctionName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w-]{0,63}$/, 'use a name of 1 to 64 letters, digits, "_" and "-", not an ARN');
 
 /** The slips that a provider would answer with a refusal of every run. The rest of a schema is the model's to read. */
 const SchemaOutline = z.object({
@@ -57,8 +85,7 @@ const SchemaOutline = z.object({
   required: z.array(z.string()).optional(),
 });
 
-const httpTool = {
-  type: z.literal('http'),
+const namedTool = {
   name: z
     .string()
     .regex(/^[a-zA-Z0-9_-]{1,64}$/, 'use 1 to 64 of a-z, A-Z, 0-9, "_" and "-"')
@@ -72,6 +99,17 @@ const httpTool = {
     'is no JSON Schema; "properties" must map names to schemas, and "required" must list names',
   ),
 };
+const httpTool = { type: z.literal('http'), ...namedTool };
+const lambdaTool = {
+  type: z.literal('lambda'),
+  ...namedTool,
+  function: FunctionName.meta({ description: "A name from the deployment's `toolFunctions`." }),
+  secrets: z
+    .array(SecretName)
+    .max(LIMITS.secrets)
+    .optional()
+    .meta({ description: "The run's secrets that the function is sent." }),
+};
 const mcpTool = { type: z.literal('mcp'), allow: z.array(z.string().min(1).max(128)).max(128).optional() };
 const deliverablesTool = { type: z.literal('deliverables') };
 
@@ -79,29 +117,31 @@ export const ToolInput = z.discriminatedUnion(
   'type',
   [
     z.strictObject({ ...httpTool, ...target }),
+    z.strictObject(lambdaTool),
     z.strictObject({ ...mcpTool, ...target }),
     z.strictObject(deliverablesTool),
   ],
-  { error: 'use an object whose "type" is "http", "mcp" or "deliverables"' },
+  { error: 'use an object whose "type" is "http", "lambda", "mcp" or "deliverables"' },
 );
 export type ToolInput = z.infer<typeof ToolInput>;
 
-/** What tells a tool from the agent's others of its type. */
-export function toolName(
-  tool: { type: 'http'; name: string } | { type: 'mcp'; url: string } | { type: 'deliverables' },
-): string {
-  if (tool.type === 'http') return tool.name;
+/** What tells a tool from the agent's others. */
+export function toolName(tool: ToolInput): string {
+  if ('name' in tool) return tool.name;
   return tool.type === 'mcp' ? tool.url : tool.type;
 }
 
-/** Whether an earlier one of `tools` has the type and the name of `tool`. */
+/** Whether an earlier one of `tools` has the name of `tool`. HTTP and Lambda tools share one space of names. */
 export function isRepeated(tool: ToolInput, index: number, tools: ToolInput[]): boolean {
-  return tools.slice(0, index).some((other) => other.type === tool.type && toolName(other) === toolName(tool));
+  return tools
+    .slice(0, index)
+    .some((other) => 'name' in other === 'name' in tool && toolName(other) === toolName(tool));
 }
 
 export const Tool = z
   .discriminatedUnion('type', [
     z.object({ ...httpTool, ...shownTarget }),
+    z.object(lambdaTool),
     z.object({ ...mcpTool, ...shownTarget }),
     z.object(deliverablesTool),
   ])

@@ -18,7 +18,7 @@ export interface StoredRemote extends Remote {
 }
 
 /** `from` is the stored one whose headers are kept, if any. A `fault` is the cause and the remedy. */
-export type KeptHeaders<Stored> = { from?: Stored } | { fault: string };
+export type KeptHeaders<Stored> = { from?: Stored; fault?: string };
 
 type Match = (edited: EditedRemote, stored: StoredRemote) => boolean;
 
@@ -43,32 +43,33 @@ const MATCHES: Match[] = [
   (a, b) => a.type === 'mcp' && b.type === 'mcp' && sameOrigin(a, b),
 ];
 
-/** A guess between two stored ones could send a credential to the wrong tool, so only a sole candidate is paired. */
+/** A guess between two could send a credential to the wrong tool, so only a sole candidate is paired. */
 function pair<Stored extends StoredRemote>(edits: EditedRemote[], stored: Stored[]): Map<EditedRemote, Stored> {
   const pairs = new Map<EditedRemote, Stored>();
   for (const matches of MATCHES) {
     const taken = [...pairs.values()];
-    for (const edit of edits.filter((candidate) => !pairs.has(candidate))) {
+    const unpaired = edits.filter((edit) => !pairs.has(edit));
+    for (const edit of unpaired) {
       const [only, other] = stored.filter((candidate) => !taken.includes(candidate) && matches(edit, candidate));
-      if (only && !other) pairs.set(edit, only);
+      if (only && !other && !unpaired.some((rival) => rival !== edit && matches(rival, only))) pairs.set(edit, only);
     }
   }
   return pairs;
 }
 
 /**
- * For each of `edits`, what becomes of its stored headers. They are kept, or replaced by those that it sends, or the
+ * Tells, for each of `edits`, what becomes of its stored headers. They are kept, or replaced by those that it sends, or the
  * edit is refused: they never go unasked, and never follow a URL to another origin.
  */
 export function keptHeaders<Stored extends StoredRemote>(
   edits: EditedRemote[],
   stored: Stored[],
-): KeptHeaders<Stored>[] {
+): (edit: EditedRemote) => KeptHeaders<Stored> {
   const pairs = pair(edits, stored);
   const dropped = stored.filter((tool) => tool.headerNames.length > 0 && ![...pairs.values()].includes(tool));
   const refuse = (cause: string): { fault: string } => ({ fault: `${cause}; send the headers again, or {} for none.` });
 
-  return edits.map((edit) => {
+  return (edit) => {
     if (edit.headers) return {};
     const before = pairs.get(edit);
     const from = before?.headerNames.length ? before : undefined;
@@ -83,5 +84,5 @@ export function keptHeaders<Stored extends StoredRemote>(
     // It may be a new tool, or a stored one whose name and URL have both changed.
     const like = dropped.find((tool) => sameOrigin(edit, tool) || (edit.type === 'mcp' && tool.type === 'mcp'));
     return like ? refuse(`it may replace "${like.name ?? like.url}", which has headers`) : {};
-  });
+  };
 }

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { Key, KeyInput, Me, NewKey, Providers, Workspace } from './access.ts';
+import { Key, KeyInput, Me, NewKey, Providers, Resealed, Workspace } from './access.ts';
 import { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPatch } from './agents.ts';
 import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } from './common.ts';
 import { DOOR_ROUTES } from './door-routes.ts';
@@ -110,6 +110,16 @@ export const ROUTES = {
     summary: 'Get a workspace',
     answer: Workspace,
   },
+  resealWorkspace: {
+    method: 'POST',
+    via: 'api',
+    path: '/v1/workspaces/{workspace}/reseal',
+    access: 'root',
+    summary: "Encrypt a page of a workspace's agents' headers under the first header key",
+    query: PageQuery,
+    statuses: [200],
+    answer: pageOf(Resealed),
+  },
   deleteWorkspace: {
     method: 'DELETE',
     via: 'api',
@@ -134,6 +144,7 @@ export const ROUTES = {
   deleteAgent: { ...remove, path: AGENT, summary: 'Delete an agent and its own attachments' },
   getAgentTree: {
     ...get,
+    via: 'stream',
     path: `${AGENT}/tree`,
     access: READ_AGENTS,
     summary: 'Get everything under an agent',

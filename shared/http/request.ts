@@ -4,6 +4,7 @@ import { LIMITS } from '../contract/limits.ts';
 import { Problem } from '../contract/problem.ts';
 import type { Route } from '../contract/route.ts';
 import { PATH_PARAMETERS, parametersOf } from '../contract/routes.ts';
+import { clip } from '../contract/text.ts';
 import { isDeeperThan, validate } from '../contract/validate.ts';
 
 function decode(name: string, encoded: string): string {
@@ -24,7 +25,14 @@ export function readParameters(route: Route, event: APIGatewayProxyEvent): Recor
 /** An empty value counts as absent, so that a loop can start with `?cursor=`. */
 export function readQuery(route: Route, event: APIGatewayProxyEvent): unknown {
   const given = Object.entries(event.queryStringParameters ?? {}).filter(([, value]) => value !== '');
-  return route.query && validate(route.query, Object.fromEntries(given), 'query');
+  if (route.query) return validate(route.query, Object.fromEntries(given), 'query');
+  // Other protocols' clients add parameters of their own, and so do the monitors that poll a public route.
+  const [unknown] = route.dialect || route.access === 'public' ? [] : given;
+  if (!unknown) return undefined;
+  throw new Problem(
+    'invalid_request',
+    `${clip(unknown[0], 120)}: is unknown; remove it, as this route takes no query.`,
+  );
 }
 
 /** Numbers keep their digits in the caller's own data, such as `metadata`. The body's own fields are plain numbers. */

@@ -1,11 +1,12 @@
 import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import type { LambdaClient } from '@aws-sdk/client-lambda';
 import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
 import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SQSClient } from '@aws-sdk/client-sqs';
 import { once } from './once.ts';
 import type { Settings } from './settings.ts';
 
-/** S3 and Secrets Manager load on first use: most requests need neither. */
+/** S3, Secrets Manager and Lambda load on first use: most requests need none of them. */
 export interface Clients {
   dynamodb: DynamoDBClient;
   sqs: SQSClient;
@@ -13,6 +14,7 @@ export interface Clients {
   /** Signs requests for others to send, and sends none. `baseUrl` is where they reached the service. */
   s3Signer(baseUrl?: string): Promise<S3Client>;
   secrets(): Promise<SecretsManagerClient>;
+  lambda(): Promise<LambdaClient>;
 }
 
 /** By default the SDK would sign the checksum of an empty body into an upload URL, and S3 would refuse every file. */
@@ -42,6 +44,13 @@ export function createClients(settings: Settings, credentials?: DynamoDBClientCo
       return new S3Client({ ...common, endpoint: endpoints.s3, forcePathStyle: endpoints.s3 !== undefined });
     }),
     s3Signer: once(() => createS3Signer({ region, credentials, endpoint: endpoints.s3 })),
+    lambda: once(async () => {
+      const { LambdaClient } = await import('@aws-sdk/client-lambda');
+      // A retry could run a tool twice, and each call brings its own time limit. No call waits for another's socket.
+      const agent = { maxSockets: Number.POSITIVE_INFINITY };
+      const patient = { connectionTimeout: requestHandler.connectionTimeout, httpAgent: agent, httpsAgent: agent };
+      return new LambdaClient({ ...common, endpoint: endpoints.lambda, maxAttempts: 1, requestHandler: patient });
+    }),
     secrets: once(async () => {
       const { SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');
       return new SecretsManagerClient(common);

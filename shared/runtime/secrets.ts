@@ -6,7 +6,8 @@ import type { SecretSource } from './settings.ts';
 const CACHE_MS = 60_000;
 
 export interface Secrets {
-  read(source: SecretSource): Promise<string>;
+  /** `fresh` passes over the cache. */
+  read(source: SecretSource, options?: { fresh?: boolean }): Promise<string>;
 }
 
 export function createSecrets(clients: Clients): Secrets {
@@ -20,5 +21,8 @@ export function createSecrets(clients: Clients): Secrets {
       return SecretString.trim();
     },
   });
-  return { read: async (source) => ('value' in source ? source.value : cache.forceFetch(source.arn)) };
+  return {
+    read: async (source, { fresh } = {}) =>
+      'value' in source ? source.value : cache.forceFetch(source.arn, { forceRefresh: fresh }),
+  };
 }

@@ -10,6 +10,8 @@ export interface Services {
   settings: Settings;
   deployment: Deployment;
   secrets: Secrets;
+  /** Invokes the functions that tools name. */
+  lambda: Clients['lambda'];
   /** For ids, never for prompts or keys. */
   log: Logger;
   /** Milliseconds since the epoch. Order never comes from it. */
@@ -30,5 +32,5 @@ export function createServices(settings: Settings, overrides: ServiceOverrides =
     randomId = () => randomBytes(8).toString('hex'),
   } = overrides;
   const deployment = new Deployment(clients, settings, { now, randomId });
-  return { settings, deployment, secrets: createSecrets(clients), log, now, randomId };
+  return { settings, deployment, secrets: createSecrets(clients), lambda: clients.lambda, log, now, randomId };
 }

@@ -1,5 +1,7 @@
 import * as z from 'zod';
-import { ModelName, OFFLINE_MODEL } from '../contract/agents.ts';
+import { DEFAULT_WORKSPACE } from '../contract/access.ts';
+import { FunctionName, ModelName, OFFLINE_MODEL } from '../contract/agents.ts';
+import { Slug } from '../contract/common.ts';
 import { RetentionDays } from '../contract/threads.ts';
 
 export const LOG_LEVELS = ['DEBUG', 'INFO', 'WARN', 'ERROR', 'SILENT'] as const;
@@ -16,15 +18,16 @@ export interface Settings {
   queueUrl: string;
   region: string;
   /** Unset: AWS itself. */
-  endpoints: { dynamodb?: string; sqs?: string; s3?: string };
+  endpoints: { dynamodb?: string; sqs?: string; s3?: string; lambda?: string };
   adminKey?: SecretSource;
-  /** Encrypts the headers of tools and endpoint agents. */
+  /** Encrypts the headers of tools and endpoint agents, and runs' secrets. */
   encryptionKey?: SecretSource;
   models: ModelSettings;
   /** Hosts (`name` or `name:port`) that tools may reach even on private addresses or over plain HTTP. */
   toolHosts: string[];
   /** Whether tools may reach loopback addresses, and the ports there that they never may. */
   toolLoopback: { allowed: boolean; exceptPorts: number[] };
+  toolFunctions: ToolFunction[];
   /** Origins whose pages may call the API, or `*`. */
   browserOrigins: string[];
   /** The `service` dimension of the metrics. Unset: none are written. */
@@ -44,6 +47,15 @@ export interface Settings {
   /** The requests that one workspace may send in a minute. */
   rateLimit: number;
   logLevel: (typeof LOG_LEVELS)[number];
+}
+
+/** A Lambda function that tools may name. */
+export interface ToolFunction {
+  name: string;
+  /** Its ARN, or in the embedded stack a module's path. On AWS only the worker is told. */
+  target?: string;
+  /** Those that may use it, or `*` for all. */
+  workspaces: string[];
 }
 
 /** A provider is set up when its field is present. */
@@ -67,6 +79,25 @@ const list = z.string().transform((text) => text.split(/[\s,]+/).filter(Boolean)
 const whole = z.coerce.number('must be a number').int('must be a whole number').positive('must be above 0');
 const onOff = z.stringbool('must be "on" or "off"');
 
+/** `name=value,name=value`. A value may hold spaces, as a path can. */
+function byFunction<Value>(value: z.ZodType<Value, string>, example: string): z.ZodType<Map<string, Value>> {
+  const remedy = `write entries such as ${example}, with commas between them`;
+  return z
+    .string()
+    .transform((text) => text.split(/,|\s+(?=[\w-]+=)/).filter((entry) => entry.trim()))
+    .pipe(z.array(z.string().regex(/=\s*\S/, remedy)))
+    .transform((entries) => entries.map((entry) => entry.split(/=(.*)/s, 2).map((part) => part.trim())))
+    .pipe(z.array(z.tuple([FunctionName, value])))
+    .refine((entries) => new Map(entries).size === entries.length, 'names a function twice')
+    .transform((entries) => new Map(entries))
+    .default(new Map());
+}
+
+const workspaceList = z
+  .string()
+  .transform((text) => text.split('+'))
+  .refine((ids) => ids.every((id) => id === '*' || Slug.safeParse(id).success), 'join workspaces with "+", or use "*"');
+
 const Variables = z.object({
   SUBTHREAD_TABLE: required,
   SUBTHREAD_BUCKET: required,
@@ -74,6 +105,7 @@ const Variables = z.object({
   SUBTHREAD_DYNAMODB_URL: url.optional(),
   SUBTHREAD_SQS_URL: url.optional(),
   SUBTHREAD_S3_URL: url.optional(),
+  SUBTHREAD_LAMBDA_URL: url.optional(),
   SUBTHREAD_MODEL: ModelName.default(OFFLINE_MODEL),
   SUBTHREAD_ALLOWED_MODELS: list.optional(),
   SUBTHREAD_BEDROCK: onOff.optional(),
@@ -83,6 +115,8 @@ const Variables = z.object({
   SUBTHREAD_TOOL_BLOCKED_PORTS: list
     .pipe(z.array(z.string().transform(Number).pipe(z.int('must be ports'))))
     .default([]),
+  SUBTHREAD_TOOL_FUNCTIONS: byFunction(z.string(), 'orders=./orders.mjs'),
+  SUBTHREAD_TOOL_FUNCTION_WORKSPACES: byFunction(workspaceList, 'orders=default+acme'),
   SUBTHREAD_BROWSER_ORIGINS: list.default([]),
   SUBTHREAD_METRICS: z.string().optional(),
   SUBTHREAD_RETENTION_DAYS: z.string().transform(Number).pipe(RetentionDays).optional(),
@@ -133,6 +167,15 @@ function modelSettings(env: Environment, variables: Variables, region: string): 
   };
 }
 
+function toolFunctions(variables: Variables): ToolFunction[] {
+  const { SUBTHREAD_TOOL_FUNCTIONS: targets, SUBTHREAD_TOOL_FUNCTION_WORKSPACES: workspaces } = variables;
+  return [...new Set([...targets.keys(), ...workspaces.keys()])].map((name) => ({
+    name,
+    target: targets.get(name),
+    workspaces: workspaces.get(name) ?? [DEFAULT_WORKSPACE],
+  }));
+}
+
 /** The only reader of environment variables. An empty variable counts as unset. */
 export function readSettings(env: Environment): Settings {
   const parsed = Variables.safeParse(Object.fromEntries(Object.entries(env).filter(([, value]) => value)));
@@ -152,12 +195,14 @@ export function readSettings(env: Environment): Settings {
       dynamodb: variables.SUBTHREAD_DYNAMODB_URL,
       sqs: variables.SUBTHREAD_SQS_URL,
       s3: variables.SUBTHREAD_S3_URL,
+      lambda: variables.SUBTHREAD_LAMBDA_URL,
     },
     adminKey: secret(env, 'SUBTHREAD_ADMIN_KEY'),
     encryptionKey: secret(env, 'SUBTHREAD_ENCRYPTION_KEY'),
     models: modelSettings(env, variables, region),
     toolHosts: variables.SUBTHREAD_TOOL_HOSTS,
     toolLoopback: { allowed: variables.SUBTHREAD_TOOL_LOOPBACK, exceptPorts: variables.SUBTHREAD_TOOL_BLOCKED_PORTS },
+    toolFunctions: toolFunctions(variables),
     browserOrigins: variables.SUBTHREAD_BROWSER_ORIGINS,
     metrics: variables.SUBTHREAD_METRICS,
     retentionDays: variables.SUBTHREAD_RETENTION_DAYS,

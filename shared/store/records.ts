@@ -4,10 +4,17 @@ import type { ReasoningEffort, SessionMode } from '../contract/agents.ts';
 import type { AgentLimits } from '../contract/limits.ts';
 import type { Stamped } from './documents.ts';
 
-/** Where a tool or an endpoint agent lives. Only the names of its headers are in the clear. */
+/** Encrypted values. */
+export interface Sealed {
+  /** Names the header key that they are under. The first release stored none. */
+  keyId?: string;
+  sealed: string;
+}
+
+/** Where a tool or an endpoint agent lives. Only the names of its headers, and of the secrets in them, are in the clear. */
 export interface Target {
   url: string;
-  headers?: { names: string[]; sealed: string };
+  headers?: Sealed & { names: string[]; secrets?: string[] };
 }
 
 export interface HttpTool extends Target {
@@ -17,12 +24,22 @@ export interface HttpTool extends Target {
   inputSchema: Record<string, unknown>;
 }
 
+export interface LambdaTool {
+  type: 'lambda';
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+  /** The operator's name for the function. */
+  function: string;
+  secrets?: string[];
+}
+
 export interface McpTool extends Target {
   type: 'mcp';
   allow?: string[];
 }
 
-export type StoredTool = HttpTool | McpTool | { type: 'deliverables' };
+export type StoredTool = HttpTool | LambdaTool | McpTool | { type: 'deliverables' };
 
 export interface AgentBody {
   /** Random, and kept until the agent is deleted. */
@@ -40,6 +57,11 @@ export interface AgentBody {
   endpoint?: Target;
 }
 export type StoredAgent = AgentBody & Stamped;
+
+/** All of an agent that can have headers. */
+export function targetsOf({ tools, endpoint }: Pick<AgentBody, 'tools' | 'endpoint'>): Target[] {
+  return [...tools.filter((tool) => 'url' in tool), ...(endpoint ? [endpoint] : [])];
+}
 
 export interface AttachmentBody {
   /** Random, and kept until the attachment is deleted or pointed at another target. */

@@ -7,6 +7,7 @@ import type { ActionScope } from '../run/scope.ts';
 import { deliverableTools } from '../tools/built-in/deliverables.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
 import { httpTool } from '../tools/remote/http.ts';
+import { lambdaTool } from '../tools/remote/lambda.ts';
 import { legalName, quoted, ToolError } from '../tools/tool.ts';
 import type { AgentTool, BoundCall, Toolbox } from './offer.ts';
 import { sessionReader, toolContext } from './tool-context.ts';
@@ -22,6 +23,8 @@ interface Served {
 function ownTools(scope: ActionScope): AgentTool[] {
   return scope.agent.tools.flatMap((tool): AgentTool[] => {
     if (tool.type === 'http') return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name) }];
+    if (tool.type === 'lambda')
+      return [{ ...lambdaTool(scope, tool), target: digest(tool.type, tool.function, tool.name) }];
     return tool.type === 'deliverables' ? deliverableTools.map((builtIn) => builtIn.over(sessionReader(scope))) : [];
   });
 }

@@ -12,6 +12,8 @@ export interface ToolContext {
   signal: AbortSignal;
   /** How long a server may take to answer one call. */
   timeoutSeconds: number;
+  /** One of the secrets of the run's tree. Throws a `ToolError` if there is none of that name. */
+  secret(name: string): string;
   /** Hides the run's secrets and the agent's headers. Results get this anyway; call it before cutting a server's words. */
   hide(text: string): string;
   /** Where calls run side by side: resolves when this one may hold a large reply. */

@@ -1,8 +1,10 @@
 import type { Agent, AgentInput, Providers } from '../../../shared/client/index.ts';
 import { isRepeated } from '../../../shared/contract/agents.ts';
+import { keptHeaders } from '../../../shared/contract/kept-headers.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { byteLength } from '../../../shared/contract/text.ts';
 import { whyUnavailable } from '../../../shared/runtime/providers.ts';
+import { whyNoFunction } from '../../../shared/runtime/tool-functions.ts';
 import type { Fault } from './source.ts';
 
 function modelFault(model: string, { providers, defaultModel, allowedModels }: Providers): string | undefined {
@@ -20,9 +22,22 @@ export function agentFaults(input: AgentInput, stored: Agent | undefined, provid
     const text = 'an endpoint agent has no instructions, model or tools; remove those, or this.';
     faults.push({ path: ['endpoint'], text });
   }
+  const endpointFault = endpoint && keptHeaders([endpoint], stored?.endpoint ? [stored.endpoint] : [])(endpoint).fault;
+  if (endpointFault) faults.push({ path: ['endpoint', 'headers'], text: endpointFault });
+  const kept = keptHeaders(
+    tools.filter((tool) => 'url' in tool),
+    stored?.tools.filter((tool) => 'url' in tool) ?? [],
+  );
+  const functions = stored?.tools.flatMap((tool) => (tool.type === 'lambda' ? tool.function : [])) ?? [];
   for (const [index, tool] of tools.entries()) {
     if (isRepeated(tool, index, tools)) {
       faults.push({ path: ['tools', index], text: 'stands twice; remove or rename one.' });
+    }
+    const headersFault = 'url' in tool && kept(tool).fault;
+    if (headersFault) faults.push({ path: ['tools', index, 'headers'], text: headersFault });
+    if (tool.type === 'lambda' && !functions.includes(tool.function)) {
+      const text = whyNoFunction(providers.toolFunctions ?? [], tool.function);
+      if (text) faults.push({ path: ['tools', index, 'function'], text });
     }
   }
   if (byteLength(JSON.stringify(input)) > LIMITS.agentBytes) {

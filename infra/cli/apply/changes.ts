@@ -12,7 +12,7 @@ function differing<Fields extends object>(wanted: Fields, stored: Record<keyof F
 type Remote = object | null | undefined;
 
 function withoutHeaders(remote: Remote): object | null {
-  const { headers: _, headerNames: __, ...rest } = Object(remote);
+  const { headers: _, headerNames: __, secretNames: ___, ...rest } = Object(remote);
   return remote ? rest : null;
 }
 

@@ -109,7 +109,7 @@ export async function plan(
       detach.push({ change: gone, path, write: () => client.attachments.delete(parent, id) });
     }
 
-    const toolNames = (input.tools ?? []).flatMap((tool) => (tool.type === 'http' ? tool.name : []));
+    const toolNames = (input.tools ?? []).flatMap((tool) => ('name' in tool ? tool.name : []));
     for (const [id, wanted] of attachments) {
       const own = [...path, 'attachments', id];
       if (BUILT_IN_TOOLS.includes(id)) {

@@ -31,8 +31,10 @@ export function ToolDialog({ seen, tool, onClose }: { seen: Agent; tool?: Tool; 
   }
   function typed(): ToolInput {
     if (type === 'deliverables') return { type };
-    if (type === 'mcp') return { type, ...targetInput(t, target), allow: allow.match(/[^,\s]+/g) ?? undefined };
-    return { type: 'http', name, description, inputSchema: inputSchema(), ...targetInput(t, target) };
+    // With their names sent back, the stored headers are kept even if both the name and the URL change.
+    const remote = { ...targetInput(t, target), headerNames: (http ?? mcp)?.headerNames };
+    if (type === 'mcp') return { type, ...remote, allow: allow.match(/[^,\s]+/g) ?? undefined };
+    return { type: 'http', name, description, inputSchema: inputSchema(), ...remote };
   }
   async function submit(): Promise<void> {
     const tools = tool ? seen.tools.map((other) => (other === tool ? typed() : other)) : [...seen.tools, typed()];

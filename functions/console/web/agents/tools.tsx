@@ -1,4 +1,4 @@
-import { FilePen, Globe, Pencil, Plug, Plus, Trash2, Wrench } from 'lucide-react';
+import { FilePen, Globe, Pencil, Plug, Plus, SquareFunction, Trash2, Wrench } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Agent, Tool } from '../../../../shared/client/index.ts';
 import { Button } from '../ui/button.tsx';
@@ -9,10 +9,10 @@ import { useWords, type Words } from '../words/index.ts';
 import { usePatchAgent } from './queries.ts';
 import { ToolDialog } from './tool-dialog.tsx';
 
-const ICONS = { http: <Globe />, mcp: <Plug />, deliverables: <FilePen /> };
+const ICONS = { http: <Globe />, lambda: <SquareFunction />, mcp: <Plug />, deliverables: <FilePen /> };
 
 function describe(t: Words, tool: Tool): { name: string; text: string } {
-  if (tool.type === 'http') return { name: tool.name, text: tool.description };
+  if ('name' in tool) return { name: tool.name, text: tool.description };
   if (tool.type === 'mcp') return { name: new URL(tool.url).host, text: tool.allow?.join(', ') ?? t.tools.allAllowed };
   return { name: t.tools.kinds.deliverables, text: t.tools.deliverablesText };
 }
@@ -27,7 +27,7 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
 
   const rows = agent.tools.map((tool) => {
     const { name, text } = describe(t, tool);
-    const url = tool.type !== 'deliverables' && tool.url;
+    const url = 'url' in tool && tool.url;
     return (
       <li key={`${name} ${url}`} className="row">
         <span className="emblem">{ICONS[tool.type]}</span>
@@ -35,6 +35,7 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
           <strong className="clip">{name}</strong>
           <p className="muted clamp">{text}</p>
           {url && <code className="faint clip">{url}</code>}
+          {tool.type === 'lambda' && <code className="faint clip">Lambda: {tool.function}</code>}
         </div>
         {url && (
           <Button

@@ -1,4 +1,5 @@
 import { FileName, MediaType } from '../../../../shared/contract/common.ts';
+import { PLACEHOLDER } from '../../../../shared/contract/secrets.ts';
 import { openHeaders } from '../../../../shared/runtime/sealing.ts';
 import type { Services } from '../../../../shared/runtime/services.ts';
 import type { FileRef } from '../../../../shared/session/entries.ts';
@@ -15,6 +16,15 @@ export interface RemoteDeps {
   post: Post;
 }
 
+function withSecrets(context: ToolContext, headers: Record<string, string>): Record<string, string> {
+  const fill = (_: string, name: string): string => {
+    const value = context.secret(name);
+    if (/^[ -~]*$/.test(value)) return value;
+    throw new ToolError(`No request was sent: the secret "${name}" is not ASCII, so a header cannot hold it.`);
+  };
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, value.replace(PLACEHOLDER, fill)]));
+}
+
 /** The agent's own headers for a target, and those that say who is calling. */
 export async function headersFor(
   { services }: RemoteDeps,
@@ -22,8 +32,9 @@ export async function headersFor(
   target: Target,
 ): Promise<Record<string, string>> {
   const { workspace, thread, run, agent } = context.ids;
-  const own = await openHeaders(services, { workspace, agent }, target);
-  if (!own) throw new ToolError("Its headers cannot be decrypted; save them again in the agent's configuration.");
+  const stored = await openHeaders(services, { workspace, agent }, target);
+  if (!stored) throw new ToolError("Its headers cannot be decrypted; save them again in the agent's configuration.");
+  const own = target.headers?.secrets ? withSecrets(context, stored) : stored;
   // Web firewalls commonly refuse a request that names no client.
   const client = Object.keys(own).some((name) => /^user-agent$/i.test(name))
     ? undefined
@@ -43,22 +54,6 @@ export async function postTo({ post }: RemoteDeps, target: Target, outgoing: Out
   let text = reply.bytes.toString();
   for (const secret of secrets) text = text.replaceAll(secret, '[hidden]');
   return { ...reply, bytes: Buffer.from(text) };
-}
-
-/** Gives a call the agent's `toolTimeoutSeconds`, or `mostSeconds` if that is less. */
-export async function inTime<Result>(
-  { timeoutSeconds, signal }: ToolContext,
-  call: (signal: AbortSignal) => Promise<Result>,
-  mostSeconds = timeoutSeconds,
-): Promise<Result> {
-  const seconds = Math.min(timeoutSeconds, mostSeconds);
-  const timeout = AbortSignal.timeout(seconds * 1000);
-  try {
-    return await call(AbortSignal.any([signal, timeout]));
-  } catch (error) {
-    signal.throwIfAborted();
-    throw timeout.aborted ? new ToolError(`There was no answer within ${seconds} s.`, 'timeout') : error;
-  }
 }
 
 /** Stores bytes that a tool returned. Without a usable name of their own, they take the tool's. */
