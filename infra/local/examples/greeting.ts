@@ -38,11 +38,17 @@ export async function greeting(client: SubthreadClient): Promise<string> {
   return lines.join('\n');
 }
 
-/** A command that carries on the greeting's shared session; undefined if that example is gone. */
+/**
+ * A command to try; undefined if its example is gone. On the offline model it carries on the greeting's shared session.
+ * An LLM gets a thread of its own, because it would imitate the replies there, down to the label "not an LLM".
+ */
 export async function curlLine(client: SubthreadClient, key: string): Promise<string | undefined> {
   const attachment = await client.attachments.get(PARENT, 'shared').catch(() => undefined);
-  const body = JSON.stringify({ parent: PARENT, attachment: 'shared', prompt: 'What did I tell you first?' });
+  const { defaultModel } = await client.providers();
+  const [thread, prompt] =
+    defaultModel === OFFLINE_MODEL ? [THREAD, 'What did I tell you first?'] : ['first-try', PROMPTS.join(' ')];
+  const body = JSON.stringify({ parent: PARENT, attachment: 'shared', prompt });
   const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  const url = `${client.url}/v1/threads/${THREAD}/delegations?wait=20`;
+  const url = `${client.url}/v1/threads/${thread}/delegations?wait=20`;
   return attachment && `curl ${quote(url)} -H ${quote(`Authorization: Bearer ${key}`)} -d ${quote(body)}`;
 }

@@ -37,3 +37,16 @@ it("shows both modes at first start, and keeps the examples' tools and a user's 
   expect((await second.call('POST', '/v1/threads/t/delegations?wait=25', body)).body.output).toContain('Examplia');
   expect((await second.call('GET', '/v1/agents/researcher')).body.name).toBe('Mine');
 });
+
+it("prints a first request that shows a real model none of the offline model's replies", async () => {
+  const provider = await startProvider('openai');
+  onTestFinished(provider.close);
+  const env = { ...provider.env, SUBTHREAD_MODEL: provider.model };
+  const dev = await startDev({ data: tempFolder(), examples: true, env });
+  onTestFinished(() => dev.kill());
+
+  const [, path, body] = await dev.until(() => /curl '.*?(\/v1\/.*?)' .* -d '(.*)'/.exec(dev.output.stdout));
+  const run = (await dev.call('POST', path, body)).body;
+  expect(run).toMatchObject({ status: 'completed', session: { turnsSent: 0 } });
+  expect(provider.requests).toHaveLength(1);
+});
