@@ -61,16 +61,13 @@ const Workspace = z
   .string()
   .refine((id) => id === '*' || Slug.safeParse(id).success, 'use the id of a workspace, or "*"');
 const ToolFunction = z.preprocess(
-  (given) =>
-    'workspaces' in Object(given)
-      ? given
-      : { function: Object(given).function ?? given, workspaces: [DEFAULT_WORKSPACE] },
+  (given) => ('function' in Object(given) ? given : { function: given }),
   z.strictObject({
     function: z.custom<SubthreadToolFunction['function']>(
       (value) => 'functionArn' in Object(value),
       'pass an IFunction',
     ),
-    workspaces: z.array(Workspace).min(1, 'is empty; name a workspace, or "*" for all'),
+    workspaces: z.array(Workspace).min(1, 'is empty; name a workspace, or "*" for all').default([DEFAULT_WORKSPACE]),
   }),
 );
 

@@ -121,7 +121,7 @@ export const ToolInput = z.discriminatedUnion(
     z.strictObject({ ...mcpTool, ...target }),
     z.strictObject(deliverablesTool),
   ],
-  { error: 'use an object whose "type" is "http", "lambda", "mcp" or "deliverables"' },
+  { error: 'use an object whose "type" is "lambda", "http", "mcp" or "deliverables"' },
 );
 export type ToolInput = z.infer<typeof ToolInput>;
 
