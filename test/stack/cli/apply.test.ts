@@ -114,3 +114,20 @@ test.each([
   expect(await apply(text)).toEqual([expect.stringContaining(fault)]);
   expect(await client.agents.list().all()).toEqual([]);
 });
+
+test('a placeholder is stored as written, and a missing function or header is found before any write', async () => {
+  const tool = 'name: look, description: Looks., inputSchema: {}';
+  const file = (fields: string) => `agents:\n  first: {}\n  a:\n    tools:\n      - { ${tool}, ${fields} }\n`;
+  expect(await apply(file('type: lambda, function: orders'))).toEqual([
+    expect.stringMatching(/^a\.yaml:5: agents\.a\.tools\[0\]\.function: this workspace has no function "orders"/),
+  ]);
+  const http = 'type: http, url: "https://a.example"';
+  expect(await apply(file(`${http}, headerNames: [X-Key]`))).toEqual([
+    expect.stringMatching(/^a\.yaml:5: .*lists X-Key/),
+  ]);
+  expect(await client.agents.list().all()).toEqual([]);
+
+  await apply(file(`${http}, headers: { X-Key: "{{secrets.key}}" }`));
+  expect((await client.agents.get('a')).tools).toMatchObject([{ secretNames: ['key'] }]);
+  expect((await apply(file(http))).at(-1)).toBe('0 changes made.');
+});
