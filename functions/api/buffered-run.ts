@@ -12,7 +12,9 @@ function fits(run: Run): boolean {
  * so its longer text is cut until it fits. The timeline and the events are streamed, and have all of it.
  */
 export function bufferedRun(whole: Run): Run {
-  let run = whole;
+  if (fits(whole)) return whole;
+  // The object is the output over again, so it goes first.
+  let run: Run = whole.object === undefined ? whole : { ...whole, object: undefined, truncated: ['object'] };
   while (!fits(run)) {
     const field = JSON.stringify(run.output).length > JSON.stringify(run.prompt).length ? 'output' : 'prompt';
     const text = run[field] ?? '';

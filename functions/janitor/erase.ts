@@ -10,7 +10,7 @@ export interface Pass {
 }
 
 /** False if the time ran out first. */
-async function finish({ hasTime }: Pass, batches: AsyncIterable<void>): Promise<boolean> {
+async function finish({ hasTime }: Pass, batches: AsyncIterable<unknown>): Promise<boolean> {
   for await (const _ of batches) if (!hasTime()) return false;
   return true;
 }
@@ -25,7 +25,13 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   const { deployment, now, log } = pass.services;
   const workspace = deployment.workspace(tombstone.workspace);
   const last = now() >= quietAt(pass, tombstone.goneAt);
-  if (!(await finish(pass, workspace.thread(tombstone).erase({ last })))) return;
+  let { sweptTo } = tombstone;
+  for await (const session of workspace.thread(tombstone).erase({ last, after: sweptTo })) {
+    if (typeof session === 'string') sweptTo = session;
+    if (pass.hasTime()) continue;
+    if (!last && sweptTo) await workspace.threads.noteSwept(tombstone, sweptTo);
+    return;
+  }
   if (!last) return workspace.threads.postpone(tombstone, quietAt(pass, tombstone.goneAt));
 
   await workspace.threads.forget(tombstone);

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../../shared/contract/runs.ts';
 import type { Delta } from '../../shared/contract/streamed.ts';
 import { type Entry, textOf } from '../../shared/session/entries.ts';
-import type { Draft } from '../../shared/store/log.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
+import { isShowable } from '../../shared/views/showable.ts';
+import { Deltas } from './deltas.ts';
 
 /** Just after something happened; later, while a model may write; and later, while the run waits for others. */
 const POLL_MS = { busy: 80, quiet: 160, waiting: 400 };
@@ -29,29 +30,6 @@ export interface Following {
   deltas?: boolean;
 }
 
-/** Turns the overlapping windows of a draft into deltas, none of them twice. */
-class Deltas {
-  #attempt?: string;
-  #sent = '';
-  #end = 0;
-
-  ofDraft({ attempt, offset, text }: Draft): Delta | undefined {
-    if (attempt !== this.#attempt) [this.#attempt, this.#sent, this.#end] = [attempt, '', 0];
-    const start = Math.max(offset, this.#end);
-    const fresh = text.slice(start - offset);
-    if (!fresh) return undefined;
-    [this.#sent, this.#end] = [this.#sent + fresh, start + fresh.length];
-    return { text: fresh, offset: start };
-  }
-
-  /** What was written after the last draft that was seen. */
-  ofStep(text: string): Delta | undefined {
-    const offset = text.slice(0, this.#end).endsWith(this.#sent) ? this.#end : 0;
-    [this.#attempt, this.#sent, this.#end] = [undefined, '', 0];
-    return text.length > offset ? { text: text.slice(offset), offset } : undefined;
-  }
-}
-
 /**
  * What a run does, by polling its log. It ends after `last`, or without it
  * if the thread is deleted. Steps that are stored already when it starts come without deltas.
@@ -64,7 +42,7 @@ export async function* follow(
 ): AsyncGenerator<Happening> {
   const log = store.log(read.session);
   const began = performance.now();
-  const deltas = wanted ? new Deltas() : undefined;
+  const deltas = wanted ? new Deltas(log) : undefined;
   const unmarked = wanted && !isFinal(read.status) && !read.watched;
   let run: StoredRun | undefined = (unmarked && (await store.runs.markWatched(read.id))) || read;
   let seq = after;
@@ -80,13 +58,15 @@ export async function* follow(
     const unread = run.afterSeq !== undefined && !ended && seq < (run.endSeq ?? Number.POSITIVE_INFINITY);
     for await (const found of unread ? log.follow(seq) : []) {
       if ('draft' in found) {
-        const delta = found.draft.run === run.id && found.draft.seq > seq ? deltas?.ofDraft(found.draft) : undefined;
+        const delta =
+          found.draft.run === run.id && found.draft.seq > seq ? await deltas?.ofDraft(found.draft) : undefined;
         if (!delta) continue;
         yield { type: 'delta', ...delta };
         busyAt = performance.now();
         continue;
       }
       const { entry } = found;
+      if (entry.run === run.id && !(await isShowable(store, entry))) break;
       seq = entry.seq;
       if (entry.run !== run.id) continue;
       const delta = live && 'step' in entry && entry.step ? deltas?.ofStep(textOf(entry.step.parts)) : undefined;

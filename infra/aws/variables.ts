@@ -4,6 +4,9 @@ import type { Config } from './config.ts';
 import type { Storage } from './storage.ts';
 import { STREAM_SECONDS, TIMEOUT_SECONDS } from './timeouts.ts';
 
+/** A write that a function sent just before its timeout may still land, and clocks differ. */
+const PURGE_MARGIN_SECONDS = 120;
+
 /** A partial ARN is ambiguous when the name ends in a hyphen and six characters, as "team-openai" does. */
 function secretId(secret: secretsmanager.ISecret | undefined): string | undefined {
   return secret && (secret.secretFullArn ?? secret.secretName);
@@ -41,7 +44,7 @@ export function settingsVariables(
     SUBTHREAD_RETENTION_DAYS: config.retentionDays?.toString(),
     SUBTHREAD_RATE_LIMIT: config.rateLimit?.toString(),
     SUBTHREAD_STREAM_SECONDS: String(STREAM_SECONDS),
-    SUBTHREAD_PURGE_GRACE_SECONDS: String(Math.max(...Object.values(TIMEOUT_SECONDS))),
+    SUBTHREAD_PURGE_GRACE_SECONDS: String(Math.max(...Object.values(TIMEOUT_SECONDS)) + PURGE_MARGIN_SECONDS),
     SUBTHREAD_LOG_LEVEL: config.logLevel,
     SUBTHREAD_METRICS: instance,
   };

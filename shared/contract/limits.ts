@@ -15,6 +15,8 @@ export const LIMITS = {
   attachmentsPerAgent: 64,
   /** Files sent with one prompt, and deliverables in one reply. */
   files: 20,
+  /** The names of one session's deliverables, all of which its state holds. */
+  deliverablesPerSession: 10_000,
   /** One reply of a tool, an MCP server or an endpoint agent; also one deliverable. */
   replyBytes: 8 * MIB,
   /** Secrets sent with one prompt. Together they are part of the run's item. */
@@ -35,6 +37,9 @@ export const LIMITS = {
 } as const;
 
 export const CONTEXT_TOKENS = { min: 2_000, default: 100_000, max: 2_000_000 } as const;
+
+/** What the default `maxOutputTokens` becomes for a model that reasons. */
+export const THINKING_OUTPUT_TOKENS = 32_000;
 
 /** What an agent's `limits` may hold. */
 export const AGENT_LIMITS = {

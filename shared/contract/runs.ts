@@ -97,6 +97,10 @@ export const Receipt = z
     turnsSent: z.int().nullable().meta({ description: 'Earlier turns that the first step was sent word for word.' }),
     turnsSummarized: z.int().nullable().meta({ description: 'Earlier turns that it was sent as a summary.' }),
     turnsOmitted: z.int().optional().meta({ description: 'Earlier turns that it was not sent. Absent when none.' }),
+    remembered: z
+      .boolean()
+      .nullable()
+      .meta({ description: 'Whether later runs will know of this one. Null until it ends.' }),
   })
   .meta({
     id: 'Receipt',
@@ -130,11 +134,13 @@ export const Run = z
     status: openEnum(RUN_STATUSES),
     stopReason: z.string().nullable().meta({ description: '`end`, `cancelled`, `error`, or the name of a limit.' }),
     output: z.string().nullable(),
+    object: z.unknown().optional().meta({ description: 'With an `outputSchema`, once completed: the valid answer.' }),
     truncated: z
-      .array(openEnum(['prompt', 'output']))
+      .array(openEnum(['prompt', 'output', 'object']))
       .optional()
       .meta({ description: 'Fields that were cut to fit this answer; the timeline has them whole. Absent when none.' }),
     error: RunError.nullable(),
+    warnings: z.array(z.string()).meta({ description: 'What was cut, withheld or could not be read.' }),
     session: Receipt,
     deliverables: z.array(Deliverable),
     usage: Usage,

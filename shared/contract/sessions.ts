@@ -34,6 +34,9 @@ export const ToolCall = z.object({
 });
 export type ToolCall = z.infer<typeof ToolCall>;
 
+const DISCARD_REASONS = ['empty', 'refused', 'broken', 'starved', 'timeout', 'summary', 'probe'] as const;
+export type DiscardReason = (typeof DISCARD_REASONS)[number];
+
 const entry = z.object({ seq: z.int(), run: z.string(), at: Timestamp });
 
 export const TimelineEntry = z
@@ -62,7 +65,21 @@ export const TimelineEntry = z
       summary: z.string().nullable(),
       turns: z.int().meta({ description: 'Turns that this entry summarised or left out.' }),
       detail: z.string(),
+      model: z.string().optional(),
+      usage: Usage.optional().meta({ description: 'Of the model call that wrote the summary.' }),
     }),
+    entry
+      .extend({
+        type: z.literal('discarded'),
+        reason: openEnum(DISCARD_REASONS),
+        model: z.string(),
+        usage: Usage,
+        detail: z.string(),
+      })
+      .meta({ description: 'A model call that was billed, and whose reply was not kept.' }),
+    entry
+      .extend({ type: z.literal('withheld'), detail: z.string() })
+      .meta({ description: 'Content that a provider refused, and that is no longer sent to the model.' }),
     entry.extend({ type: z.literal('reset') }),
     entry.extend({
       type: z.literal('ended'),
@@ -70,6 +87,7 @@ export const TimelineEntry = z
       stopReason: z.string(),
       output: z.string().nullable(),
       error: RunError.nullable(),
+      warnings: z.array(z.string()),
       receipt: Receipt,
       usage: Usage,
     }),

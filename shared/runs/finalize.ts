@@ -28,6 +28,6 @@ export async function finalize(store: ThreadStore, id: string, how: Finalization
   return run;
 }
 
-export async function wakeParent(store: ThreadStore, { parentRun, parentSession }: StoredRun): Promise<void> {
-  if (parentRun && parentSession) await store.wake({ id: parentRun, session: parentSession });
+export async function wakeParent(store: ThreadStore, { id, parentRun, parentSession }: StoredRun): Promise<void> {
+  if (parentRun && parentSession) await store.wake({ id: parentRun, session: parentSession }, { child: id });
 }

@@ -36,11 +36,11 @@ export interface Settings {
   retentionDays?: number;
   /** How long a dead worker blocks its session. */
   leaseSeconds: number;
-  /** Past this many receives of one message, the open run fails instead of killing another worker. */
+  /** A run fails once this many workers in a row have died on it with no progress between. */
   maxReceives: number;
   /** How long after acceptance the janitor first wakes a run that has not ended. */
   overdueSeconds: number;
-  /** How long a writer may outlive a deletion: the longest function timeout. */
+  /** How long a writer may outlive a deletion: the longest function timeout, and a margin for its last request. */
   purgeGraceSeconds: number;
   /** The life of one streamed answer; clients resume after it. */
   streamSeconds: number;
@@ -123,7 +123,7 @@ const Variables = z.object({
   SUBTHREAD_LEASE_SECONDS: whole.default(60),
   SUBTHREAD_MAX_RECEIVES: whole.default(3),
   SUBTHREAD_OVERDUE_SECONDS: whole.default(120),
-  SUBTHREAD_PURGE_GRACE_SECONDS: whole.default(900),
+  SUBTHREAD_PURGE_GRACE_SECONDS: whole.default(1_020),
   SUBTHREAD_STREAM_SECONDS: whole.default(240),
   SUBTHREAD_RATE_LIMIT: whole.default(30_000),
   SUBTHREAD_LOG_LEVEL: z.string().toUpperCase().pipe(z.enum(LOG_LEVELS)).default('INFO'),

@@ -8,6 +8,8 @@ const TARGET = 0.55;
 /** What the open run's own steps may claim before they, and not the earlier turns, must give way. */
 const STEPS_SHARE = 0.3;
 const SUMMARY_SHARE = 0.12;
+/** Models overrun the length that they are asked for. A whole summary is kept up to this share. */
+const LONGEST_SUMMARY_SHARE = 0.25;
 const MOST_SUMMARY_TOKENS = 4_000;
 /** For all the results of one step together, and for all the files of one prompt. */
 const SHOWN_SHARE = 0.35;
@@ -27,8 +29,13 @@ export function roomOf(state: SessionState, contextTokens: number): number {
   return Math.floor(contextTokens / state.tokenScale);
 }
 
+/** The length that a summary is asked to have. */
 export function summaryTokens(room: number): number {
   return Math.floor(Math.min(room * SUMMARY_SHARE, MOST_SUMMARY_TOKENS));
+}
+
+export function longestSummaryTokens(room: number): number {
+  return Math.floor(room * LONGEST_SUMMARY_SHARE);
 }
 
 /** How much of one result or file the model is shown, when `among` of them arrive together. */
@@ -36,7 +43,7 @@ export function shownBytes(room: number, among: number): number {
   return Math.floor((room * SHOWN_SHARE * BYTES_PER_TOKEN) / among);
 }
 
-function turnTokens(turn: Turn): number {
+export function turnTokens(turn: Turn): number {
   return messageTokens(turnMessages(turn));
 }
 

@@ -1,4 +1,5 @@
 import { READ_MORE_TOOL } from '../contract/agents.ts';
+import { parseJson } from '../contract/json.ts';
 import { isBlank } from '../contract/text.ts';
 import { callsOf, type FileRef, type InputFile, type ProviderOptions } from './entries.ts';
 import { describeFile } from './files.ts';
@@ -30,6 +31,8 @@ export interface Message {
   content: Part[];
   /** On a step with reasoning: what had to come before it. */
   prefix?: string;
+  /** What that reasoning takes beyond its text. */
+  hiddenTokens?: number;
 }
 
 export interface History {
@@ -50,7 +53,7 @@ function text(value: string): Part {
 /** The same for every key and string of a value. `JSON.stringify` escapes a surrogate only when it stands alone. */
 export function wellFormed<Value>(value: Value): Value {
   const json = JSON.stringify(value);
-  return JSON.parse(json.replace(/\\(\\|ud[89a-f]..)/g, (whole, escaped) => (escaped === '\\' ? whole : '\uFFFD')));
+  return parseJson(json.replace(/\\(\\|ud[89a-f]..)/g, (whole, escaped) => (escaped === '\\' ? whole : '\uFFFD')));
 }
 
 export function cutMarker(id: string, offset: number): string {
@@ -86,7 +89,8 @@ function stepMessages(step: TurnStep): Message[] {
     return isBlank(part.text) ? [] : [{ type: 'text', text: part.text.toWellFormed(), options }];
   });
   if (content.every((part) => part.type === 'reasoning')) content.push(text('[No reply.]'));
-  const assistant: Message = { role: 'assistant', content, prefix: step.prefix };
+  const assistant: Message = { role: 'assistant', content, prefix: step.prefix, hiddenTokens: step.hiddenTokens };
+  if (step.correction) return [assistant, { role: 'user', content: [text(step.correction)] }];
 
   // Results are stored as they come, and sent in call order.
   const results = callsOf(step.parts).flatMap(({ id, name }): Part[] => {
@@ -140,10 +144,10 @@ export function history(state: SessionState, frame: string): History {
   all[0]?.content.unshift(...recap(state));
 
   let prefix = frame;
-  const messages = all.map(({ role, content, prefix: madeAfter }): Message => {
+  const messages = all.map(({ role, content, prefix: madeAfter, hiddenTokens }): Message => {
     const kept = madeAfter === prefix ? content : content.filter((part) => part.type !== 'reasoning');
     prefix = digest(prefix, role, kept);
-    return { role, content: kept };
+    return kept === content && hiddenTokens ? { role, content, hiddenTokens } : { role, content: kept };
   });
   return { messages, prefix };
 }

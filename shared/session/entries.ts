@@ -3,6 +3,7 @@
 import type { SessionMode } from '../contract/agents.ts';
 import type { LimitName } from '../contract/limits.ts';
 import type { FinalStatus, Reason, RunError, Usage } from '../contract/runs.ts';
+import type { DiscardReason } from '../contract/sessions.ts';
 
 /** A file in the thread's part of the bucket, named there by the hash of its bytes. */
 export interface FileRef {
@@ -62,6 +63,8 @@ export interface Step {
   prefix?: string;
   /** The provider refused the request's images or PDFs, and took it with names for all, or for the earlier turns'. */
   mediaRefused?: true | 'earlier';
+  /** The reply was no valid answer. This tells the model why, in a message after it. */
+  correction?: string;
   warnings?: string[];
 }
 
@@ -87,6 +90,7 @@ export interface Started {
   seed?: SeedTurn[];
   recall: Recall;
   reset?: true;
+  warnings?: string[];
 }
 
 export interface Result {
@@ -101,11 +105,41 @@ export interface Result {
   deliverables?: DeliverableRef[];
   /** Of a sub-agent, and of all under it. */
   childUsage?: Usage;
+  warnings?: string[];
+}
+
+/** A summary of the first `offset` characters of the oldest `turns`, as `summaryPlan` writes them out. */
+export interface SummaryDraft {
+  text: string;
+  turns: number;
+  /** The earlier summary is among the material, because it is too long to be carried along. */
+  redo: boolean;
+  offset: number;
+}
+
+/** A model call that is billed, and whose reply the session does not keep. */
+export interface Discarded {
+  type: 'discarded';
+  reason: DiscardReason;
+  model: string;
+  usage: Usage;
+  detail: string;
+}
+
+/** Takes content that a provider refuses out of all later requests. The log keeps it. */
+export interface Withheld {
+  type: 'withheld';
+  what: 'lastResults' | 'results' | 'turn' | 'summary';
+  /** For `results` and `turn`: its index in the state's `turns`. */
+  turn?: number;
+  cause: string;
 }
 
 /** `listing` names the session's deliverables, for a model that no longer sees where they were made. */
-export type Compacted = { type: 'compacted'; listing?: string; usage?: Usage } & (
+export type Compacted = { type: 'compacted'; listing?: string; model?: string; usage?: Usage } & (
   | { method: 'summarized'; turns: number; summary: string }
+  /** The turns are too long for one request, and this is how far their summary has come. */
+  | { method: 'summarizing'; draft: SummaryDraft }
   /** For the open run only; the next one tries to summarise again. */
   | { method: 'omitted'; turns: number; summaryToo?: true; cause: string }
   /** For good: an endpoint agent has no model to summarise with. */
@@ -126,6 +160,15 @@ export interface Ended {
   produced?: DeliverableRef[];
   /** The output of a run that was cut off without a last reply. */
   partial?: string;
+  /** The run's output, where that is not the text of `step`. */
+  output?: string | null;
+  /** The output is JSON that fits the run's schema. */
+  structured?: true;
+  /** Whether the run is a turn. Where format 1 leaves it out, a run is one if it took a step. */
+  remembered?: boolean;
+  /** It is a turn although it took no step, because it was stopped first. */
+  promptOnly?: true;
+  warnings?: string[];
   recall: Recall;
   startedAt: number;
   usage: Usage;
@@ -140,6 +183,8 @@ export type EntryBody =
   | { type: 'step'; step: Step }
   | Result
   | Compacted
+  | Discarded
+  | Withheld
   | Ended
   /** The run's wake came while another was open: it holds its place in the order here. */
   | { type: 'parked' }
@@ -175,6 +220,7 @@ export function textOf(parts: StepPart[], type: 'text' | 'reasoning' = 'text'): 
 }
 
 export function outputOf(ended: Ended): string | null {
+  if (ended.output !== undefined) return ended.output;
   return ended.step ? textOf(ended.step.parts) : (ended.partial ?? null);
 }
 

@@ -4,6 +4,7 @@ import {
   type Compacted,
   callsOf,
   type DeliverableRef,
+  type Discarded,
   type Ended,
   type Entry,
   NO_USAGE,
@@ -16,6 +17,16 @@ import { latestOfEach } from './files.ts';
 import { recallCounts } from './receipt.ts';
 import { shortenTurn } from './shorten.ts';
 import { EMPTY_SESSION, type OpenRun, openRun, type SessionState, type Turn } from './state.ts';
+import { hiddenTokens } from './tokens.ts';
+import {
+  addWarnings,
+  compactionWarnings,
+  resultWarnings,
+  sessionWarnings,
+  stepWarnings,
+  withheldWarning,
+} from './warnings.ts';
+import { withhold, withoutMedia } from './withhold.ts';
 
 /** Bounds a cold read where nothing is ever compacted, as in a long series of runs that fail before a step. */
 const MOST_ENTRIES_AFTER_CHECKPOINT = 1_000;
@@ -27,6 +38,10 @@ const MOST_TOKEN_SCALE = 4;
 
 function withOpen(state: SessionState, change: Partial<OpenRun>): SessionState {
   return { ...state, open: { ...openRun(state), ...change } };
+}
+
+function warn(state: SessionState, warnings: string[]): SessionState {
+  return withOpen(state, { warnings: addWarnings(openRun(state).warnings, warnings) });
 }
 
 function applyStarted(state: SessionState, entry: Entry<Started>): SessionState {
@@ -49,18 +64,12 @@ function applyStarted(state: SessionState, entry: Entry<Started>): SessionState 
       recall: entry.recall,
       turn: { prompt, files, steps: [] },
       stepCount: 0,
+      promptedAt: entry.at,
+      warnings: entry.reset ? undefined : addWarnings(sessionWarnings(state), entry.warnings),
       usage: NO_USAGE,
       deliverables: [],
     },
   };
-}
-
-/** From here on, these images and PDFs are sent by name: one that a provider refuses would fail each later call. */
-export function withoutMedia(state: SessionState, refused: Step['mediaRefused']): SessionState {
-  if (!refused) return state;
-  const strip = (turn: Turn): Turn => ({ ...turn, files: turn.files.map(({ media: _, ...file }) => file) });
-  const { turn } = openRun(state);
-  return withOpen({ ...state, turns: state.turns.map(strip) }, { turn: refused === 'earlier' ? turn : strip(turn) });
 }
 
 /** A run's files are remembered from its first step on, like its prompt. */
@@ -79,15 +88,19 @@ function tokenScale(state: SessionState, { usage, estimate }: Step): number {
 }
 
 function applyStep(before: SessionState, step: Step, seq: number): SessionState {
-  const state = withoutMedia(before, step.mediaRefused);
+  const state = warn(withoutMedia(before, step.mediaRefused), stepWarnings(step));
+  const { parts, prefix, correction } = step;
+  const taken = { seq, parts, prefix, hiddenTokens: hiddenTokens(step) || undefined, results: [], correction };
   const open = openRun(state);
   const text = textOf(step.parts);
   const delegates = callsOf(step.parts).some((call) => call.child);
   return withOpen(
     { ...state, inputs: rememberInputs(state, seq), tokenScale: tokenScale(state, step) },
     {
-      turn: { ...open.turn, steps: [...open.turn.steps, { seq, parts: step.parts, prefix: step.prefix, results: [] }] },
+      turn: { ...open.turn, steps: [...open.turn.steps, taken] },
       stepCount: open.stepCount + 1,
+      corrections: correction ? (open.corrections ?? 0) + 1 : open.corrections,
+      discards: undefined,
       lastText: isBlank(text) ? open.lastText : text,
       usage: addUsage(open.usage, step.usage),
       childUsage: open.childUsage ?? (delegates ? NO_USAGE : undefined),
@@ -116,7 +129,8 @@ function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
   const steps = turn.steps.map((step, index) =>
     index === turn.steps.length - 1 ? { ...step, results: [...step.results, result] } : step,
   );
-  return withOpen(deliver(state, entry.deliverables ?? [], seq), {
+  return withOpen(warn(deliver(state, entry.deliverables ?? [], seq), resultWarnings(entry)), {
+    promptedAt: entry.at,
     turn: { ...turn, steps },
     childUsage: childUsage && addUsage(childUsage, entry.childUsage),
   });
@@ -129,11 +143,19 @@ function shrink(state: SessionState, entry: Entry<Compacted>): SessionState {
       return {
         ...state,
         summary: { text: entry.summary, listing },
+        summaryDraft: undefined,
         summarized: state.summarized + entry.turns,
         turns: state.turns.slice(entry.turns),
       };
+    case 'summarizing':
+      return { ...state, summaryDraft: entry.draft };
     case 'forgotten':
-      return { ...state, forgotten: state.forgotten + entry.turns, turns: state.turns.slice(entry.turns) };
+      return {
+        ...state,
+        summaryDraft: undefined,
+        forgotten: state.forgotten + entry.turns,
+        turns: state.turns.slice(entry.turns),
+      };
     case 'omitted': {
       const { omitted } = openRun(state);
       const summaryToo = entry.summaryToo ?? omitted?.summaryToo ?? false;
@@ -144,14 +166,27 @@ function shrink(state: SessionState, entry: Entry<Compacted>): SessionState {
   }
 }
 
+/** The receipt is about the run's first step, so a change to the history after that leaves it alone. */
+function recount(state: SessionState): SessionState {
+  const { recall, stepCount } = openRun(state);
+  return stepCount > 0 ? state : withOpen(state, { recall: { ...recall, ...recallCounts(state) } });
+}
+
 function applyCompacted(before: SessionState, entry: Entry<Compacted>): SessionState {
-  const state = shrink(before, entry);
-  const { recall, stepCount, usage } = openRun(state);
+  const state = recount(warn(shrink(before, entry), compactionWarnings(entry)));
+  const shrinksState = entry.method !== 'omitted' && entry.method !== 'summarizing';
   return withOpen(
-    { ...state, checkpoint: entry.method === 'omitted' ? state.checkpoint : entry.seq },
-    // The receipt is about the first step, so a compaction after it leaves the receipt alone.
-    { usage: addUsage(usage, entry.usage), recall: stepCount === 0 ? { ...recall, ...recallCounts(state) } : recall },
+    { ...state, checkpoint: shrinksState ? entry.seq : state.checkpoint },
+    { usage: addUsage(openRun(state).usage, entry.usage), discards: undefined },
   );
+}
+
+function applyDiscarded(state: SessionState, { reason, model, usage }: Discarded): SessionState {
+  const open = openRun(state);
+  return withOpen(reason === 'starved' ? { ...state, starvedModel: model } : state, {
+    usage: addUsage(open.usage, usage),
+    discards: [...(open.discards ?? []), reason],
+  });
 }
 
 function applyEnded(before: SessionState, entry: Entry<Ended>): SessionState {
@@ -161,11 +196,12 @@ function applyEnded(before: SessionState, entry: Entry<Ended>): SessionState {
     const { parked, deliverables, resets } = before;
     return { ...EMPTY_SESSION, parked, deliverables, last, resets: resets + 1, resetSeq: seq, checkpoint: seq };
   }
-  const { open, ...state } = step ? deliver(applyStep(before, step, seq), entry.produced ?? [], seq) : before;
-  // A run that never reached a step leaves nothing: a refused prompt must not be sent again with every later one.
-  if (!open?.stepCount) return { ...state, last };
+  const final = step ? deliver(applyStep(before, step, seq), entry.produced ?? [], seq) : before;
+  const { open, ...state } = final;
+  // A run whose first request failed leaves nothing: a refused prompt must not be sent again with every later one.
+  if (!open || !(open.stepCount > 0 || entry.promptOnly)) return { ...state, last };
   const turn = status === 'completed' ? open.turn : { ...open.turn, cutOff: entry.stopReason };
-  return { ...state, last, turns: [...state.turns, turn] };
+  return { ...state, last, inputs: rememberInputs(final, seq), turns: [...state.turns, turn] };
 }
 
 function apply(state: SessionState, entry: Entry): SessionState {
@@ -178,6 +214,10 @@ function apply(state: SessionState, entry: Entry): SessionState {
       return applyResult(state, entry);
     case 'compacted':
       return applyCompacted(state, entry);
+    case 'discarded':
+      return applyDiscarded(state, entry);
+    case 'withheld':
+      return recount(warn(withhold(state, entry), [withheldWarning(entry)]));
     case 'ended':
       return applyEnded(state, entry);
     case 'parked':
@@ -191,6 +231,7 @@ function apply(state: SessionState, entry: Entry): SessionState {
 export function fold(state: SessionState, entry: Entry): SessionState {
   const { seq } = entry;
   if (seq !== state.seq + 1) throw new Error(`Entry ${seq} cannot follow entry ${state.seq}`);
-  const next = apply(state, entry);
+  const applied = apply(state, entry);
+  const next = applied.open?.run === entry.run ? withOpen(applied, { lastSeq: seq }) : applied;
   return { ...next, seq, checkpoint: seq - next.checkpoint >= MOST_ENTRIES_AFTER_CHECKPOINT ? seq : next.checkpoint };
 }

@@ -1,8 +1,10 @@
 import type { AgentLimits, LimitName } from '../contract/limits.ts';
-import type { RunError, Usage } from '../contract/runs.ts';
-import { addUsage, type Call, callsOf, type DeliverableRef, type Ended, type Step } from './entries.ts';
+import type { RunError } from '../contract/runs.ts';
+import { isBlank } from '../contract/text.ts';
+import { addUsage, type Call, callsOf, type DeliverableRef, type Ended, type Step, textOf } from './entries.ts';
 import { latestOfEach } from './files.ts';
 import type { OpenRun } from './state.ts';
+import { addWarnings, stepWarnings } from './warnings.ts';
 
 /** How a run ends. */
 export type Outcome =
@@ -11,7 +13,7 @@ export type Outcome =
   | { status: 'failed'; error: RunError };
 
 /** A mark on a run item that asks its worker to end it. */
-export type Stop = 'cancelled' | 'failed';
+export type Stop = 'cancelled' | 'failed' | 'timeout';
 
 export type Next = { kind: 'end'; outcome: Outcome } | { kind: 'calls' } | { kind: 'step' };
 
@@ -21,6 +23,11 @@ const KILLS_WORKERS: RunError = {
     "Several workers in a row stopped on this run. Look in the worker's log for the run's id, then send it again.",
   retryable: true,
 };
+
+export function outcomeOf(stop: Stop): Outcome {
+  if (stop === 'failed') return { status: 'failed', error: KILLS_WORKERS };
+  return stop === 'timeout' ? { status: 'incomplete', limit: 'timeoutSeconds' } : { status: 'cancelled' };
+}
 
 export function lastCalls(open: OpenRun): Call[] {
   return callsOf(open.turn.steps.at(-1)?.parts ?? []);
@@ -40,15 +47,15 @@ export function deadlineOf(open: OpenRun, limits: AgentLimits): number {
 export function next(open: OpenRun, given: { stop?: Stop; limits: AgentLimits; now: number }): Next {
   const end = (outcome: Outcome): Next => ({ kind: 'end', outcome });
   if (open.reset) return end({ status: 'completed' });
-  if (given.stop === 'cancelled') return end({ status: 'cancelled' });
-  if (given.stop === 'failed') return end({ status: 'failed', error: KILLS_WORKERS });
-  if (given.now >= deadlineOf(open, given.limits)) return end({ status: 'incomplete', limit: 'timeoutSeconds' });
+  if (given.stop) return end(outcomeOf(given.stop));
+  if (given.now >= deadlineOf(open, given.limits)) return end(outcomeOf('timeout'));
 
   if (openCalls(open).length > 0) return { kind: 'calls' };
 
   const limit = lastCalls(open).find((call) => call.refused?.limit)?.refused?.limit;
   if (limit) return end({ status: 'incomplete', limit });
-  if (open.stepCount >= given.limits.maxSteps) return end({ status: 'incomplete', limit: 'maxSteps' });
+  if (open.stepCount - (open.corrections ?? 0) >= given.limits.maxSteps)
+    return end({ status: 'incomplete', limit: 'maxSteps' });
   return { kind: 'step' };
 }
 
@@ -57,19 +64,30 @@ export function stopReasonOf(outcome: Outcome): string {
   return { completed: 'end', cancelled: 'cancelled', failed: 'error' }[outcome.status];
 }
 
-/** What the last action of a run left. `spent` is the usage of a call that gave no step. */
+/** What the last action of a run left. */
 export interface Closing {
   step?: Step;
   produced?: DeliverableRef[];
-  partial?: string;
-  spent?: Usage;
+  /** The checked answer, as JSON text. */
+  json?: string;
+  /** The model may have been called. A run that is stopped from then on is a turn, even with no step. */
+  attempted?: boolean;
+}
+
+/** A last step with no text leaves the run's earlier text as its output. Undefined means the step's own text. */
+function outputAfter(open: OpenRun, step: Step, { status }: Outcome): string | null | undefined {
+  if (!isBlank(textOf(step.parts))) return undefined;
+  return open.lastText ?? (status === 'completed' || step.parts.length > 0 ? undefined : null);
 }
 
 /** The entry that ends the open run. Every call must have its result first, or no provider would take the history. */
 export function ending(open: OpenRun, outcome: Outcome, closing: Closing = {}): Ended {
   if (openCalls(open).length > 0) throw new Error(`Run ${open.run} cannot end with open calls`);
   const { step, produced = [] } = closing;
-  const usage = addUsage(addUsage(open.usage, step?.usage), closing.spent);
+  const usage = addUsage(open.usage, step?.usage);
+  const stopped = outcome.status === 'cancelled' || outcome.status === 'incomplete';
+  const stepped = Boolean(step) || open.stepCount > 0;
+  const promptOnly = !stepped && stopped && Boolean(closing.attempted);
   const deliverables = latestOfEach([...open.deliverables, ...produced]);
   return {
     type: 'ended',
@@ -78,7 +96,12 @@ export function ending(open: OpenRun, outcome: Outcome, closing: Closing = {}): 
     error: outcome.status === 'failed' ? outcome.error : undefined,
     step,
     produced: produced.length > 0 ? produced : undefined,
-    partial: step ? undefined : closing.partial || open.lastText,
+    partial: step ? undefined : open.lastText,
+    output: closing.json ?? (step && outputAfter(open, step, outcome)),
+    structured: closing.json === undefined ? undefined : true,
+    remembered: stepped || promptOnly,
+    promptOnly: promptOnly || undefined,
+    warnings: addWarnings(open.warnings, step && stepWarnings(step)),
     recall: open.recall,
     startedAt: open.startedAt,
     usage,

@@ -23,7 +23,8 @@ export function recallAtStart(state: SessionState, run: { mode: Mode; switchedOn
   return { turn: earlier + 1, reason: reason(), ...counts, sent: counts.sent + run.seeded };
 }
 
-export function receipt(session: { id: string; mode: Mode }, recall?: Recall): Receipt {
+/** `isTurn` is known once the run has ended. No later run sees an isolated one, turn or not. */
+export function receipt(session: { id: string; mode: Mode }, recall?: Recall, isTurn?: boolean): Receipt {
   return {
     id: session.id,
     mode: session.mode,
@@ -32,6 +33,7 @@ export function receipt(session: { id: string; mode: Mode }, recall?: Recall): R
     reason: recall?.reason ?? null,
     turnsSent: recall?.sent ?? null,
     turnsSummarized: recall?.summarized ?? null,
+    remembered: isTurn === undefined ? null : isTurn && session.mode !== 'isolated',
     ...(recall?.omitted && { turnsOmitted: recall.omitted }),
   };
 }

@@ -20,6 +20,7 @@ function shortenStep(step: TurnStep): TurnStep {
     seq: step.seq,
     parts: step.parts.flatMap(shortenPart),
     results: step.results.map((result) => ({ ...result, text: head(result.text, KEPT_BYTES) })),
+    correction: step.correction && clip(step.correction, KEPT_BYTES),
     shortened: true,
   };
 }

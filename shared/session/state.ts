@@ -1,11 +1,15 @@
 import type { FinalStatus, Usage } from '../contract/runs.ts';
-import type { DeliverableRef, FileRef, InputFile, Recall, StepPart } from './entries.ts';
+import type { DiscardReason } from '../contract/sessions.ts';
+import type { DeliverableRef, FileRef, InputFile, Recall, StepPart, SummaryDraft } from './entries.ts';
 
 /**
- * Snapshots of the state are a cache of the log. Raise this when the state's shape or the fold changes: older
- * snapshots are then passed over, and the log is folded again.
+ * Snapshots of the state are a cache of the log. Raise this when the state's shape or the fold changes, so that an
+ * earlier release does not read the new snapshots.
  */
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
+
+/** The oldest snapshots that are still a valid state. Raise it too, unless a change only adds optional fields. */
+export const OLDEST_STATE_VERSION = 1;
 
 /** A tool result as the model sees it. `length` is that of the whole, which stays in the log at `seq`. */
 export interface ShownResult {
@@ -20,7 +24,10 @@ export interface TurnStep {
   seq: number;
   parts: StepPart[];
   prefix?: string;
+  /** What its reasoning takes of a later request, beyond the text that shows. */
+  hiddenTokens?: number;
   results: ShownResult[];
+  correction?: string;
   shortened?: true;
 }
 
@@ -33,6 +40,8 @@ export interface Turn {
   skipped?: { steps: number; listing?: string };
   /** Why it ended without a last reply. */
   cutOff?: string;
+  /** Some of its results or files are left out, because a provider refused them. */
+  withheld?: true;
 }
 
 export interface OpenRun {
@@ -42,6 +51,14 @@ export interface OpenRun {
   recall: Recall;
   turn: Turn;
   stepCount: number;
+  /** How many of those steps were invalid answers, which the model was asked to correct. */
+  corrections?: number;
+  /** Why model calls were discarded since the last step or summary. */
+  discards?: DiscardReason[];
+  /** The run's newest entry, and the time of its newest prompt or result. Both are unset in older snapshots. */
+  lastSeq?: number;
+  promptedAt?: number;
+  warnings?: string[];
   /** The newest text that the model wrote: the output if the run is cut off. */
   lastText?: string;
   usage: Usage;
@@ -66,6 +83,11 @@ export interface SessionState {
   resets: number;
   resetSeq: number;
   summary?: { text: string; listing?: string };
+  summaryDraft?: SummaryDraft;
+  /** A whole turn or a summary was withheld, and counts among the `forgotten`. */
+  withheld?: true;
+  /** The model that has been seen to spend its whole output limit on reasoning. */
+  starvedModel?: string;
   /** Turns since the last reset that `summary` stands for, and those that nothing does. */
   summarized: number;
   forgotten: number;

@@ -1,6 +1,7 @@
 import { head } from '../contract/text.ts';
 import { type Message, type Part, turnMessages } from './context.ts';
-import { summaryTokens } from './context-window.ts';
+import { longestSummaryTokens, summaryTokens } from './context-window.ts';
+import type { SummaryDraft } from './entries.ts';
 import type { SessionState, Turn } from './state.ts';
 import { BYTES_PER_TOKEN, textTokens } from './tokens.ts';
 
@@ -14,9 +15,6 @@ export const SUMMARY_INSTRUCTIONS = [
 /** The instructions, the tags and the line about length. */
 const OVERHEAD_TOKENS = 160;
 
-/** One compaction makes about this many model calls, so that catching up on a long history survives a crash. */
-const CALLS_PER_COMPACTION = 3;
-
 function line(role: Message['role'], part: Part): string[] {
   if (part.type === 'text') return [`${role === 'user' ? 'User' : 'Agent'}: ${part.text}`];
   if (part.type === 'call') return [`Agent calls ${part.name}: ${JSON.stringify(part.input)}`];
@@ -28,39 +26,44 @@ function transcript(turn: Turn): string {
   return `<turn>\n${lines.join('\n')}\n</turn>\n`;
 }
 
+/** One request for a summary. */
+export interface SummaryPlan extends Omit<SummaryDraft, 'text'> {
+  /** The summary so far. */
+  carried: string;
+  /** The material that this request adds to it. `offset` is where that ends. */
+  piece: string;
+  isLast: boolean;
+}
+
 /**
- * Up to `wanted` of the oldest turns as plain text, in pieces that each fit one request beside the summary so far.
- * Plain text needs no tools declared and holds no signed reasoning, so any provider takes it.
+ * The next request that summarises up to `wanted` of the oldest turns: as many as fit in it whole, or the next piece of
+ * one that does not fit. They are sent as plain text, which needs no tools declared and holds no signed reasoning.
  */
-export function summaryPlan(state: SessionState, wanted: number, room: number): { turns: number; pieces: string[] } {
-  const pieceTokens = Math.max(room - summaryTokens(room) - OVERHEAD_TOKENS, OVERHEAD_TOKENS);
+export function summaryPlan(state: SessionState, wanted: number, room: number): SummaryPlan {
+  const canCarry = (text: string): boolean => textTokens(text) <= longestSummaryTokens(room);
+  const draft = state.summaryDraft && canCarry(state.summaryDraft.text) ? state.summaryDraft : undefined;
   const earlier = state.summary?.text ?? '';
-  // A summary that was written for a larger budget is material like the turns.
-  let rest = carriedSummary(state, room) === earlier ? '' : `${earlier}\n`;
+  // A summary that was written for a larger context is material, like the turns.
+  const redo = draft?.redo ?? (wanted === 0 || !canCarry(earlier));
+  const carried = draft?.text ?? (redo ? '' : earlier);
+  const free = room - Math.max(summaryTokens(room), textTokens(carried)) - OVERHEAD_TOKENS;
+  const pieceTokens = Math.max(free, OVERHEAD_TOKENS);
+
+  let material = redo ? `${earlier}\n` : '';
   let turns = 0;
-  for (const turn of state.turns.slice(0, wanted)) {
-    if (turns > 0 && textTokens(rest) > pieceTokens * (CALLS_PER_COMPACTION - 1)) break;
-    rest += transcript(turn);
+  for (const turn of state.turns.slice(0, draft?.turns ?? wanted)) {
+    const longer = material + transcript(turn);
+    if (!draft && turns > 0 && textTokens(longer) > pieceTokens) break;
+    material = longer;
     turns++;
   }
-  const pieces: string[] = [];
-  while (rest) {
-    const piece = head(rest, pieceTokens * BYTES_PER_TOKEN);
-    pieces.push(piece);
-    rest = rest.slice(piece.length);
-  }
-  return { turns, pieces };
+  const piece = head(material.slice(draft?.offset), pieceTokens * BYTES_PER_TOKEN);
+  const offset = (draft?.offset ?? 0) + piece.length;
+  return { turns, redo, offset, carried, piece, isLast: offset >= material.length };
 }
 
-/** The summary that the first piece is sent with. */
-export function carriedSummary(state: SessionState, room: number): string {
-  const text = state.summary?.text ?? '';
-  return textTokens(text) <= summaryTokens(room) + 1 ? text : '';
-}
-
-export function summaryMessages(summary: string, piece: string, room: number): Message[] {
-  const earlier = summary && `<summary>\n${summary}\n</summary>\n`;
-  const words = Math.floor(summaryTokens(room) / 2);
-  const text = `${earlier}<turns>\n${piece}</turns>\nSummarize this in at most ${words} words.`;
+export function summaryMessages({ carried, piece }: SummaryPlan, tokens: number): Message[] {
+  const earlier = carried && `<summary>\n${carried}\n</summary>\n`;
+  const text = `${earlier}<turns>\n${piece}</turns>\nSummarize this in at most ${Math.floor(tokens / 2)} words.`;
   return [{ role: 'user', content: [{ type: 'text', text: text.toWellFormed() }] }];
 }

@@ -1,6 +1,6 @@
 import { byteLength } from '../contract/text.ts';
 import type { Frame, Message, Part } from './context.ts';
-import type { FileRef } from './entries.ts';
+import type { FileRef, Step } from './entries.ts';
 
 export const BYTES_PER_TOKEN = 4;
 
@@ -21,7 +21,8 @@ function contentTokens(part: Part): number {
     case 'file':
       return mediaTokens(part);
     case 'call':
-      return textTokens(part.id + part.name + JSON.stringify(part.input));
+      // Some routers have a step's reasoning sent back with its first call.
+      return textTokens(part.id + part.name + JSON.stringify(part.input) + (JSON.stringify(part.options) ?? ''));
     case 'result':
       return textTokens(part.id) + textTokens(part.text);
     default:
@@ -37,8 +38,17 @@ export function partTokens(parts: Part[]): number {
   return sum(parts.map((part) => WRAPPER_TOKENS + contentTokens(part)));
 }
 
+/**
+ * Signed or encrypted reasoning goes back to the provider as a short text or none, and counts there at its full length.
+ * That length shows only in the tokens that the reply was billed for.
+ */
+export function hiddenTokens({ parts, usage }: Step): number {
+  if (!parts.some((part) => part.type === 'reasoning' && part.options)) return 0;
+  return Math.max(0, usage.outputTokens - sum(parts.map(contentTokens)));
+}
+
 export function messageTokens(messages: Message[]): number {
-  return sum(messages.map(({ content }) => WRAPPER_TOKENS + partTokens(content)));
+  return sum(messages.map(({ content, hiddenTokens = 0 }) => WRAPPER_TOKENS + partTokens(content) + hiddenTokens));
 }
 
 export function frameTokens({ system, tools }: Frame): number {

@@ -50,7 +50,7 @@ export class Deployment {
     return new WorkspaceStore(this.#backend, id);
   }
 
-  lease(receiptHandle: string, seconds: number): Promise<void> {
+  lease(receiptHandle: string, seconds: number): Promise<boolean> {
     return this.#backend.queue.lease(receiptHandle, seconds);
   }
 

@@ -18,6 +18,18 @@ export function requestFormat({ outputSchema }: { outputSchema?: object }): Form
   return formatIf(outputSchema !== undefined);
 }
 
-export function entryFormat(_entry: EntryBody): Format {
-  return 1;
+export function entryFormat(entry: EntryBody): Format {
+  switch (entry.type) {
+    case 'discarded':
+    case 'withheld':
+      return 2;
+    case 'compacted':
+      return formatIf(entry.method === 'summarizing');
+    case 'step':
+      return formatIf(entry.step.correction !== undefined);
+    case 'ended':
+      return formatIf(entry.output !== undefined || Boolean(entry.promptOnly));
+    default:
+      return 1;
+  }
 }

@@ -1,20 +1,24 @@
 import type { Order } from '../contract/common.ts';
 import type { Entry } from '../session/entries.ts';
 import { fold } from '../session/fold.ts';
-import { EMPTY_SESSION, type SessionState, STATE_VERSION } from '../session/state.ts';
+import { EMPTY_SESSION, OLDEST_STATE_VERSION, type SessionState, STATE_VERSION } from '../session/state.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
+import { MissingObjectError } from './bucket.ts';
 import { IS_NEW } from './expressions.ts';
 import { entryFormat } from './formats.ts';
 import { type Key, LAST, sortable } from './table.ts';
 
 const MOST_INLINE_BYTES = 32 * 1024;
+/** A snapshot grows with the session, and past this size an object costs less than the item's write units. */
+const MOST_INLINE_SNAPSHOT_BYTES = 4 * 1024;
 const FOLD_PAGE_ITEMS = 200;
 
 /** The sort keys of a log's partition. The draft sorts just after the entries, so one query reads both. */
-const SNAPSHOT = `cache#${STATE_VERSION}#`;
+const snapshots = (version: number): string => `cache#${version}#`;
 const ENTRY = 'entry#';
 const DRAFT = 'live';
+const PASSAGE = 'live#';
 
 /** The newest part of the text that the model is writing for a watched run. It is no part of the log. */
 export interface Draft {
@@ -120,27 +124,62 @@ export class SessionLog {
 
   /** Every worker would write the same snapshot, and a missing one only makes a cold read longer. */
   async saveSnapshot(state: SessionState): Promise<void> {
-    const packed = await this.#blobs.pack(state, MOST_INLINE_BYTES);
-    await this.#backend.table.put({ ...this.#key(place(SNAPSHOT, state.seq)), ...packed });
+    const packed = await this.#blobs.pack(state, MOST_INLINE_SNAPSHOT_BYTES);
+    await this.#backend.table.put({ ...this.#key(place(snapshots(STATE_VERSION), state.seq)), ...packed });
   }
 
   async saveDraft(draft: Draft): Promise<void> {
     await this.#backend.table.put({ ...this.#key(DRAFT), json: JSON.stringify(draft) });
   }
 
-  async removeDraft(): Promise<void> {
-    await this.#backend.table.delete(this.#key(DRAFT));
+  /** A passage holds text that the draft has moved past, for a watcher who joins late. */
+  async savePassage(index: number, passage: Draft): Promise<void> {
+    await this.#backend.table.put({ ...this.#key(place(PASSAGE, index)), json: JSON.stringify(passage) });
   }
 
-  async #snapshotBefore(seq: number | undefined): Promise<SessionState> {
-    const to = place(SNAPSHOT, seq === undefined ? undefined : seq - 1);
-    const range = { partition: this.#partition, from: SNAPSHOT, to, order: 'desc', pageSize: 1 } as const;
-    for await (const item of this.#backend.table.query<LogItem>(range)) return this.#blobs.unpack(item);
+  /** In the order of their text. Some may be left from an earlier attempt. */
+  async *passages(): AsyncGenerator<Draft> {
+    const range = { partition: this.#partition, from: PASSAGE, to: place(PASSAGE, undefined) };
+    for await (const item of this.#backend.table.query<LogItem>(range)) yield await this.#blobs.unpack<Draft>(item);
+  }
+
+  async removeDraft(passages: number): Promise<void> {
+    const keys = [DRAFT, ...Array.from({ length: passages }, (_, index) => place(PASSAGE, index))];
+    await Promise.all(keys.map((sk) => this.#backend.table.delete(this.#key(sk))));
+  }
+
+  /** The newest snapshot of `version`, or of an older version that is still valid. */
+  async #snapshotBefore(seq: number | undefined, version = STATE_VERSION): Promise<SessionState> {
+    const from = snapshots(OLDEST_STATE_VERSION);
+    const to = place(snapshots(version), seq === undefined ? undefined : seq - 1);
+    const range = { partition: this.#partition, from, to, order: 'desc', pageSize: 1 } as const;
+    for await (const item of this.#backend.table.query<LogItem>(range)) {
+      // The range bounds only this version's snapshots by `seq`, so an older version's may be too late.
+      if (seq !== undefined && Number(item.sk.split('#')[2]) >= seq) return this.#snapshotBefore(seq, version - 1);
+      try {
+        return await this.#blobs.unpack<SessionState>(item);
+      } catch (error) {
+        // It is only a cache, so an earlier one will do.
+        if (!(error instanceof MissingObjectError)) throw error;
+      }
+    }
     return EMPTY_SESSION;
   }
 
   async #read(item: LogItem): Promise<Entry> {
-    return { ...(await this.#blobs.unpack<Entry>(item)), seq: Number(item.sk.slice(ENTRY.length)) };
+    const entry = { ...(await this.#blobs.unpack<Entry>(item)), seq: Number(item.sk.slice(ENTRY.length)) };
+    if (entry.type !== 'ended' || entry.remembered !== undefined) return entry;
+    return { ...entry, remembered: Boolean(entry.step) || (await this.#tookStep(entry)) };
+  }
+
+  /** The first release did not store whether a run is a turn. There, it is one if it took a step. */
+  async #tookStep({ run, seq }: Entry): Promise<boolean> {
+    for await (const earlier of this.entries({ before: seq, order: 'desc', pageSize: 1 })) {
+      if (earlier.run !== run) continue;
+      if (earlier.type === 'started') break;
+      if (earlier.type === 'step' || earlier.type === 'result') return true;
+    }
+    return false;
   }
 
   #key(sk: string): Key {

@@ -2,11 +2,18 @@ import { ChangeMessageVisibilityCommand, SendMessageCommand, type SQSClient } fr
 import { assertReadable } from './schema.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
+/** How SQS refuses a receipt handle whose message has become visible again, or has gone to another receiver. */
+const STALE_HANDLE = /ReceiptHandleIsInvalid|MessageNotInflight|InvalidParameterValue/;
+
 /** The one message. It says only where to look, so it may repeat: the table says what to do. */
 export interface Wake {
   thread: ThreadRef;
   session: string;
   run: string;
+  /** The run has a parent, whose stop it must look for before it starts. */
+  hasParent?: true;
+  /** The child whose end is the reason for this wake, so that the run need not read its others. */
+  child?: string;
 }
 
 export function parseWake(body: string): Wake {
@@ -36,9 +43,15 @@ export class Queue {
     );
   }
 
-  /** Keeps a received message, and with it its session, from other workers for `seconds` from now. */
-  async lease(receiptHandle: string, seconds: number): Promise<void> {
+  /** Keeps a received message, and with it its session, from other workers for `seconds` from now. False if it is too late. */
+  async lease(receiptHandle: string, seconds: number): Promise<boolean> {
     const input = { QueueUrl: this.#url, ReceiptHandle: receiptHandle, VisibilityTimeout: seconds };
-    await this.#client.send(new ChangeMessageVisibilityCommand(input));
+    try {
+      await this.#client.send(new ChangeMessageVisibilityCommand(input));
+      return true;
+    } catch (error) {
+      if (STALE_HANDLE.test((error as Error).name)) return false;
+      throw error;
+    }
   }
 }

@@ -3,6 +3,7 @@ import type { FileRef, SeedTurn } from '../session/entries.ts';
 import type { Stop } from '../session/next.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
+import { MissingObjectError } from './bucket.ts';
 import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
 import { requestFormat } from './formats.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
@@ -38,6 +39,17 @@ export interface RunRequest {
   nested?: true;
   /** What the runs above it allow. */
   tree?: { depthLeft: number; budgets: TreeLimit[] };
+  /** The object that held the request is gone from the bucket, and only its outline is known. */
+  missing?: true;
+}
+
+/** What an item keeps of a request that is too large for it. */
+type Outline = Pick<RunRequest, 'kind' | 'agent' | 'parent' | 'mode' | 'nested'>;
+
+/** How many workers in a row have died on a run, with `seq` as its newest entry. */
+export interface Crashes {
+  seq: number;
+  count: number;
 }
 
 /** What is fixed at acceptance and needed without the request. */
@@ -55,6 +67,7 @@ export interface StoredRun extends RunHead {
   status: RunStatus;
   createdAt: number;
   stop?: Stop;
+  crashes?: Crashes;
   /** No entry of the run is at or before this one. */
   afterSeq?: number;
   /** While it waits: when it times out. */
@@ -68,7 +81,7 @@ export interface StoredRun extends RunHead {
 export type RunItem = Key &
   DueKeys &
   Packed &
-  Omit<StoredRun, 'id' | 'request'> & { thread: string; lpk: string; lsk: string };
+  Omit<StoredRun, 'id' | 'request'> & { thread: string; lpk: string; lsk: string; outline?: Outline };
 
 const IS_QUEUED = oneOf('status', ['queued']);
 /** `running` too: the worker that claimed it may have died before it appended `started`. */
@@ -118,6 +131,8 @@ export class Runs {
     const { table, now, nextPosition } = this.#backend;
     const { id, ...fields } = head;
     const createdAt = now();
+    const packed = await this.#blobs.pack(request, MOST_INLINE_BYTES);
+    const { kind, agent, parent, mode, nested } = request;
     const item: RunItem = {
       ...this.#key(id),
       ...fields,
@@ -128,7 +143,9 @@ export class Runs {
       createdAt,
       lpk: partitions.runList(this.#thread),
       lsk: nextPosition(id),
-      ...(await this.#blobs.pack(request, MOST_INLINE_BYTES)),
+      ...packed,
+      // Through JSON, so that it equals what is read back after a retried write.
+      outline: packed.blob && JSON.parse(JSON.stringify({ kind, agent, parent, mode, nested })),
     };
     return (await table.put({ ...item, v: requestFormat(request) }, IS_NEW))
       ? { ...this.read(item), request: async () => request }
@@ -157,6 +174,10 @@ export class Runs {
     return this.#update(id, { stop }, both(IS_UNDER_WAY, holds({ stop: undefined })));
   }
 
+  setCrashes(id: string, crashes: Crashes | undefined): Promise<StoredRun | undefined> {
+    return this.#update(id, { crashes }, IS_UNDER_WAY);
+  }
+
   markWatched(id: string): Promise<StoredRun | undefined> {
     return this.#update(id, { watched: true }, IS_NOT_FINAL);
   }
@@ -175,8 +196,21 @@ export class Runs {
   }
 
   read(item: RunItem): StoredRun {
-    const { pk, sk, lpk, lsk, dpk, dsk, thread, json, br, blob, ...fields } = item;
-    return { ...fields, id: sk.slice(RUN_PREFIX.length), request: () => this.#blobs.unpack({ json, br, blob }) };
+    const { pk, sk, lpk, lsk, dpk, dsk, thread, json, br, blob, outline, ...fields } = item;
+    return { ...fields, id: sk.slice(RUN_PREFIX.length), request: () => this.#request(item) };
+  }
+
+  async #request(item: RunItem): Promise<RunRequest> {
+    try {
+      return await this.#blobs.unpack(item);
+    } catch (error) {
+      if (!(error instanceof MissingObjectError)) throw error;
+      // The first release stored no outline.
+      const guess = item.attachment
+        ? ({ kind: 'delegation', mode: 'shared' } as const)
+        : ({ kind: 'message', mode: 'root' } as const);
+      return { ...guess, agent: '', ...item.outline, prompt: '', missing: true };
+    }
   }
 
   async #update(id: string, set: Partial<RunItem>, when: Condition): Promise<StoredRun | undefined> {

@@ -45,8 +45,13 @@ export class Sessions {
   }
 
   /** From the table itself, so that none is missed; in no useful order. */
-  everything(): Listing<StoredSession> {
-    return list(this.#backend.table, { partition: partitions.thread(this.#thread), prefix: SESSION_PREFIX }, read);
+  everything(from?: ListFrom): Listing<StoredSession> {
+    return list(
+      this.#backend.table,
+      { partition: partitions.thread(this.#thread), prefix: SESSION_PREFIX },
+      read,
+      from,
+    );
   }
 
   /** Must come before the log's first entry: the janitor finds logs through these items. */

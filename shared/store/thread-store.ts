@@ -2,7 +2,7 @@ import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
 import { SessionLog } from './log.ts';
 import { partitions } from './partitions.ts';
-import { RUN_PREFIX, Runs } from './runs.ts';
+import { RUN_PREFIX, type RunHead, Runs } from './runs.ts';
 import { Sessions } from './sessions.ts';
 import { LAST } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
@@ -33,23 +33,25 @@ export class ThreadStore {
     return new SessionLog(this.#backend, partitions.log(this.ref, session), this.blobs);
   }
 
-  wake(run: { id: string; session: string }): Promise<void> {
-    return this.#backend.queue.send({ thread: this.ref, session: run.session, run: run.id });
+  wake({ id, session, parentRun }: RunHead, { child }: { child?: string } = {}): Promise<void> {
+    const hasParent = parentRun ? true : undefined;
+    return this.#backend.queue.send({ thread: this.ref, session, run: id, hasParent, child });
   }
 
   /**
    * Deletes the thread's data, and yields after each batch. Session items go only in the `last` sweep, when no
-   * writer is left: they are how a log is found, and a stale worker may append to one until then.
+   * writer is left: they are how a log is found, and a stale worker may append to one until then. An earlier sweep
+   * therefore needs `after` to resume, and yields the id of each session that it has finished.
    */
-  async *erase({ last }: { last: boolean }): AsyncGenerator<void> {
+  async *erase({ last, after }: { last: boolean; after?: string }): AsyncGenerator<unknown> {
     const { table, bucket } = this.#backend;
     const items = (prefix: string): AsyncGenerator<void> =>
       table.erase({ partition: partitions.thread(this.ref), from: prefix, to: prefix + LAST });
 
-    for await (const { value: session } of this.sessions.everything()) {
+    for await (const { value: session } of this.sessions.everything({ after: last ? undefined : after })) {
       yield* table.erase({ partition: partitions.log(this.ref, session.id) });
       if (last) await this.sessions.remove(session.id);
-      yield;
+      yield session.id;
     }
     yield* items(UPLOAD_PREFIX);
     yield* bucket.erase(partitions.staging(this.ref));

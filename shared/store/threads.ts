@@ -23,6 +23,8 @@ export interface Tombstone extends ThreadRef {
   goneAt: number;
   /** Its sort key: the thread's id, or another once that id is in use again. */
   place: string;
+  /** The first sweep has erased the sessions up to this one. */
+  sweptTo?: string;
 }
 
 /** Undefined keeps a field, and null clears it. */
@@ -46,13 +48,14 @@ export interface ThreadItem extends Key, DueKeys {
   createdAt: number;
   usedAt: number;
   goneAt?: number;
+  sweptTo?: string;
   lpk?: string;
   lsk?: string;
 }
 
 export function readThread(item: ThreadItem): StoredThread | Tombstone {
   const { workspace, id, inner, goneAt, retentionDays, createdAt, usedAt } = item;
-  if (goneAt !== undefined) return { workspace, id, inner, goneAt, place: item.sk };
+  if (goneAt !== undefined) return { workspace, id, inner, goneAt, place: item.sk, sweptTo: item.sweptTo };
   const title = item.title && parseJson<string>(item.title);
   const metadata = item.metadata ? parseJson<Record<string, unknown>>(item.metadata) : undefined;
   return {
@@ -159,6 +162,10 @@ export class Threads {
       { set: { ...dueKeys('due:erase', inner, until) } },
       holds({ inner }),
     );
+  }
+
+  async noteSwept({ place, inner }: Tombstone, sweptTo: string): Promise<void> {
+    await this.#backend.table.update(this.#key(place), { set: { sweptTo } }, holds({ inner }));
   }
 
   /** The condition spares a new thread that has taken the id. */

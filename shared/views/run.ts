@@ -1,4 +1,5 @@
-import type { Mode, Run, RunFile } from '../contract/runs.ts';
+import { parseJson } from '../contract/json.ts';
+import { isFinal, type Mode, type Run, type RunFile } from '../contract/runs.ts';
 import { addUsage, type Ended, type Entry, type FileRef, outputOf } from '../session/entries.ts';
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
@@ -7,7 +8,7 @@ import type { ThreadStore } from '../store/thread-store.ts';
 import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
 
 /** What the log says of a run, so far or at its end. */
-type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables'>>;
+type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'warnings'>>;
 
 export function threadUrl(baseUrl: string, store: ThreadStore): string {
   return `${baseUrl}/v1/threads/${encodeURIComponent(store.ref.id)}`;
@@ -62,8 +63,10 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     status: run.status,
     stopReason: ended?.stopReason ?? (run.status === 'cancelled' ? 'cancelled' : null),
     output: ended ? outputOf(ended) : null,
+    object: ended?.structured && parseJson(ended.output ?? 'null'),
     error: ended?.error ?? null,
-    session: receipt(session, progress.recall),
+    warnings: progress.warnings ?? [],
+    session: receipt(session, progress.recall, isFinal(run.status) ? Boolean(ended?.remembered) : undefined),
     deliverables: (progress.deliverables ?? []).map((file) => deliverableLink(session, file)),
     usage: addUsage(progress.usage),
     treeUsage: progress.treeUsage && addUsage(progress.treeUsage),

@@ -12,6 +12,7 @@ import {
 } from '../session/entries.ts';
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
+import { stepWarnings, withheldWarning } from '../session/warnings.ts';
 
 /** Timeline numbers for each stored entry: room for a reply, its deliverables and the end. */
 const PLACES = 100;
@@ -39,10 +40,9 @@ export function deliverableLink(session: SessionLink, file: DeliverableRef): Del
   return { ...fileInfo(file), version: file.version, url };
 }
 
-function showStep({ model, parts, usage, warnings: stored = [], mediaRefused }: Step): Shown {
-  const whose = mediaRefused === 'earlier' ? "earlier turns'" : "session's";
-  const byName = `The provider refused the request, and took it with only the names of the ${whose} images and PDFs.`;
-  const warnings = mediaRefused ? [...stored, byName] : stored;
+function showStep(step: Step): Shown {
+  const { model, parts, usage, correction } = step;
+  const warnings = [...stepWarnings(step), ...(correction ? [correction] : [])];
   const toolCalls = callsOf(parts).map(({ id, name, input, child }) => ({
     id,
     name,
@@ -54,10 +54,19 @@ function showStep({ model, parts, usage, warnings: stored = [], mediaRefused }: 
 }
 
 function showCompacted(entry: Compacted): Shown {
-  const shown = { type: 'compacted', summary: null, turns: 'turns' in entry ? entry.turns : 0 } as const;
+  const { model, usage } = entry;
+  const billed = usage && { model, usage: addUsage(usage) };
+  const shown = { type: 'compacted', summary: null, turns: 'turns' in entry ? entry.turns : 0, ...billed } as const;
   switch (entry.method) {
     case 'summarized':
       return { ...shown, method: 'summarized', summary: entry.summary, detail: 'The oldest turns were summarised.' };
+    case 'summarizing':
+      return {
+        ...shown,
+        method: 'summarized',
+        summary: entry.draft.text,
+        detail: 'A long turn is being summarised in pieces.',
+      };
     case 'omitted':
       return { ...shown, method: 'omitted', detail: `This run goes without the oldest turns. ${entry.cause}` };
     case 'forgotten':
@@ -85,8 +94,14 @@ function show(entry: Entry, session: SessionLink): Shown[] {
     }
     case 'compacted':
       return [showCompacted(entry)];
+    case 'discarded': {
+      const { reason, model, usage, detail } = entry;
+      return [{ type: 'discarded', reason, model, usage, detail }];
+    }
+    case 'withheld':
+      return [{ type: 'withheld', detail: withheldWarning(entry) }];
     case 'ended': {
-      const { status, stopReason, error = null, usage, step } = entry;
+      const { status, stopReason, error = null, warnings = [], usage, step } = entry;
       return [
         ...(entry.reset ? [{ type: 'reset' } as const] : []),
         ...(step ? [showStep(step)] : []),
@@ -97,7 +112,8 @@ function show(entry: Entry, session: SessionLink): Shown[] {
           stopReason,
           output: outputOf(entry),
           error,
-          receipt: receipt(session, entry.recall),
+          warnings,
+          receipt: receipt(session, entry.recall, entry.remembered),
           usage: addUsage(usage),
         },
       ];

@@ -5,9 +5,10 @@ import { findRun, findThreadStore } from '../../../shared/runs/find.ts';
 import { history, type Part } from '../../../shared/session/context.ts';
 import type { Step } from '../../../shared/session/entries.ts';
 import { fileInfo } from '../../../shared/session/files.ts';
-import { fold, withoutMedia } from '../../../shared/session/fold.ts';
+import { fold } from '../../../shared/session/fold.ts';
 import { receipt } from '../../../shared/session/receipt.ts';
 import type { SessionState } from '../../../shared/session/state.ts';
+import { withoutMedia } from '../../../shared/session/withhold.ts';
 import type { SessionLog } from '../../../shared/store/log.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 

@@ -4,14 +4,15 @@ import type { Handlers } from '../../../shared/http/call.ts';
 import { page } from '../../../shared/http/page.ts';
 import { findRun, findSession, findThreadStore } from '../../../shared/runs/find.ts';
 import type { ListFrom, Listing } from '../../../shared/store/listing.ts';
-import type { SessionLog } from '../../../shared/store/log.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
+import type { ThreadStore } from '../../../shared/store/thread-store.ts';
 import { sessionLink } from '../../../shared/views/run.ts';
+import { isShowable } from '../../../shared/views/showable.ts';
 import { type SessionLink, storedSeq, timelineOf } from '../../../shared/views/timeline.ts';
 
 /** With a `run`, only the stretch of the log that it can stand in is read. */
 async function* shownEntries(
-  log: SessionLog,
+  store: ThreadStore,
   link: SessionLink,
   from: ListFrom,
   run?: StoredRun,
@@ -28,8 +29,12 @@ async function* shownEntries(
   if (cursor && order === 'desc') span.before = storedSeq(cursor) + 1;
   else if (cursor) span.after = storedSeq(cursor) - 1;
 
-  for await (const entry of log.entries({ ...span, order, pageSize })) {
+  for await (const entry of store.log(link.id).entries({ ...span, order, pageSize })) {
     if (run && entry.run !== run.id) continue;
+    if (!(await isShowable(store, entry))) {
+      if (order === 'desc') continue;
+      return;
+    }
     const shown = timelineOf(entry, link);
     for (const value of order === 'desc' ? shown.reverse() : shown) {
       if (!cursor || (order === 'desc' ? value.seq < cursor : value.seq > cursor)) {
@@ -46,7 +51,7 @@ export const timeline: Handlers<'getTimeline'> = {
     const run = query.run === undefined ? undefined : await findRun(store, query.run);
     const json = await page(query, {
       name: 'timeline',
-      list: (from) => shownEntries(store.log(link.id), link, from, run),
+      list: (from) => shownEntries(store, link, from, run),
       view: (entry) => entry,
     });
     return { json };

@@ -4,13 +4,16 @@ import { accept, wakeIfQueued } from '../../../shared/runs/accept.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
 import { finalize } from '../../../shared/runs/finalize.ts';
 import type { Call, Child } from '../../../shared/session/entries.ts';
-import { openCalls } from '../../../shared/session/next.ts';
+import { lastCalls, openCalls } from '../../../shared/session/next.ts';
 import type { RunHead, RunRequest, StoredRun } from '../../../shared/store/runs.ts';
 import { viewRun } from '../../../shared/views/run.ts';
 import type { ActionScope, RunScope } from '../run/scope.ts';
 import { treeBelow } from '../run/tree-limits.ts';
 import { appendResult, type CallResult } from './results.ts';
 import { findFiles, type SubAgentInput } from './sub-agent.ts';
+
+/** Reports that are read at once. Each may hold a large output. */
+const REPORTS_AT_ONCE = 10;
 
 interface ChildCall {
   call: Call;
@@ -20,7 +23,7 @@ interface ChildCall {
 }
 
 /** The open calls to sub-agents in call order, each with its child's item if there is one. */
-function childCalls({ writer, store, run, request }: RunScope): Promise<ChildCall[]> {
+function childCalls({ writer, store, run, request }: RunScope, only?: string): Promise<ChildCall[]> {
   const read = async (call: Call, { run: id, session, ...child }: Child): Promise<ChildCall> => ({
     call,
     head: { id, session, attachment: call.name, parentRun: run.id, parentSession: run.session },
@@ -33,7 +36,8 @@ function childCalls({ writer, store, run, request }: RunScope): Promise<ChildCal
     },
     item: await store.runs.get(id),
   });
-  return Promise.all(openCalls(writer.open).flatMap((call) => (call.child ? read(call, call.child) : [])));
+  const calls = openCalls(writer.open).filter((call) => !only || call.child?.run === only);
+  return Promise.all(calls.flatMap((call) => (call.child ? read(call, call.child) : [])));
 }
 
 /** The output comes last, so that a result which is shown cut still tells the status. */
@@ -45,6 +49,7 @@ async function report({ store }: RunScope, child: StoredRun): Promise<CallResult
   const text = JSON.stringify({
     status,
     stopReason: status === 'incomplete' ? run.stopReason : undefined,
+    code: run.error?.code,
     error: run.error?.detail,
     deliverables,
     output: run.output,
@@ -65,13 +70,21 @@ async function send(scope: ActionScope, { call, head, request }: ChildCall): Pro
   }
 }
 
+/** The child that woke a waiting run. Every child sends such a wake, so the others need not be read on this one. */
+function wakingChild({ wake, redelivered, run, writer }: RunScope): string | undefined {
+  const isOfLastStep = wake.child && lastCalls(writer.open).some((call) => call.child?.run === wake.child);
+  return isOfLastStep && run.status === 'waiting' && !redelivered ? wake.child : undefined;
+}
+
 /** Takes the results of children that have ended, and sends those that are not yet sent, in call order. */
 export async function reconcileChildren(scope: ActionScope): Promise<void> {
-  const children = await childCalls(scope);
+  const children = await childCalls(scope, wakingChild(scope));
   // A queued child has had its wake, unless a worker stopped part of the way through this list.
-  const inDoubt = scope.delivery.receives > 1 || scope.run.status !== 'waiting' || children.some(({ item }) => !item);
+  const inDoubt = scope.redelivered || scope.run.status !== 'waiting' || children.some(({ item }) => !item);
   for (const child of children) {
     const { call, item } = child;
+    // A stop must not wait for a thousand children to be sent.
+    scope.signal.throwIfAborted();
     if (!item) await send(scope, child);
     else if (isFinal(item.status)) await appendResult(scope, call, await report(scope, item));
     else if (inDoubt) await wakeIfQueued(scope.store, item);
@@ -82,13 +95,22 @@ export async function reconcileChildren(scope: ActionScope): Promise<void> {
 export async function stopChildren(scope: RunScope): Promise<void> {
   const { store } = scope;
   const children = await childCalls(scope);
-  // Those that have not started go first, or one would start in the place of a cancelled sibling.
-  const started = ({ item }: ChildCall): number => (item && item.status !== 'queued' ? 1 : 0);
-  for (const child of children.toSorted((a, b) => started(a) - started(b))) {
+  for (const child of children) {
     const { head, request } = child;
     child.item ??=
       (await finalize(store, head.id, { kind: 'unsent', head, request })) ?? (await store.runs.get(head.id));
-    if (child.item && !isFinal(child.item.status)) child.item = await cancel(store, child.item);
   }
-  for (const { call, item } of children) if (item) await appendResult(scope, call, await report(scope, item));
+  // Queued ones go first, or one would start in the place of a cancelled sibling.
+  for (const statuses of [['queued'], ['running', 'waiting']]) {
+    await Promise.all(
+      children.map(async (child) => {
+        if (child.item && statuses.includes(child.item.status)) child.item = await cancel(store, child.item);
+      }),
+    );
+  }
+  for (let from = 0; from < children.length; from += REPORTS_AT_ONCE) {
+    const some = children.slice(from, from + REPORTS_AT_ONCE);
+    const reports = await Promise.all(some.map(({ item }) => item && report(scope, item)));
+    for (const [index, { call }] of some.entries()) if (reports[index]) await appendResult(scope, call, reports[index]);
+  }
 }

@@ -2,6 +2,7 @@ import { Problem } from '../../../shared/contract/problem.ts';
 import type { Call } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { openCalls } from '../../../shared/session/next.ts';
+import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type ActionResult, CONTINUE } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { type Tool, ToolError } from '../tools/tool.ts';
@@ -17,6 +18,7 @@ async function resultOf(scope: ActionScope, tool: Tool | undefined, call: Call):
     return await tool.run(call.input, toolContext(scope), digest(scope.run.id, scope.writer.open.stepCount, call.id));
   } catch (error) {
     if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };
+    if (error instanceof MissingObjectError) return { text: 'The file is missing from storage.', isError: true };
     throw error;
   }
 }
@@ -36,11 +38,13 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
     if (call.refused) {
       await appendResult(scope, call, { text: call.refused.detail, isError: true });
     } else if (!tool?.remote) {
+      await scope.beforeCall();
       await appendResult(scope, call, await resultOf(scope, tool, call));
     } else {
       remote.push(async () => {
+        await scope.beforeCall();
         const result = await resultOf(scope, tool, call);
-        await scope.throwIfStopped();
+        if (await scope.isStopped()) scope.signal.throwIfAborted();
         await appendResult(scope, call, result);
       });
     }

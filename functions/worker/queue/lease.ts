@@ -1,19 +1,56 @@
 import type { Services } from '../../../shared/runtime/services.ts';
 
 /**
- * Hides a message from other workers for a short time, again and again while `work` lasts. A worker that dies then
+ * Hides a message from other workers for a short time, again and again until it is released. A worker that dies then
  * blocks its session for one lease, and not for the queue's own timeout.
  */
-export async function withLease(
-  { deployment, settings, log }: Services,
-  receiptHandle: string,
-  work: () => Promise<void>,
-): Promise<void> {
-  const renew = (): Promise<void> => deployment.lease(receiptHandle, settings.leaseSeconds);
-  await renew();
-  const timer = setInterval(
-    () => renew().catch((error) => log.warn('lease not renewed', { error })),
-    (settings.leaseSeconds * 1000) / 3,
-  );
-  await work().finally(() => clearInterval(timer));
+export class Lease {
+  readonly #services: Services;
+  readonly #receiptHandle: string;
+  readonly #lost = new AbortController();
+  #endsAt: number;
+  #timer?: NodeJS.Timeout;
+
+  constructor(services: Services, receiptHandle: string) {
+    this.#services = services;
+    this.#receiptHandle = receiptHandle;
+    this.#endsAt = performance.now() + this.#lengthMs;
+  }
+
+  /** Aborts once another worker may have the message, and with it the session. */
+  get lost(): AbortSignal {
+    return this.#lost.signal;
+  }
+
+  get #lengthMs(): number {
+    return this.#services.settings.leaseSeconds * 1000;
+  }
+
+  /** The work goes ahead even if SQS does not answer: giving up would leave the message hidden for the queue's timeout. */
+  async take(): Promise<void> {
+    await this.#renew();
+    this.#timer = setInterval(() => this.#renew(), this.#lengthMs / 3);
+  }
+
+  /** Brings `lost` up to date. A function that was frozen has missed its renewals, and must ask. */
+  async confirm(): Promise<void> {
+    if (performance.now() >= this.#endsAt) await this.#renew();
+  }
+
+  release(): void {
+    clearInterval(this.#timer);
+  }
+
+  async #renew(): Promise<void> {
+    if (this.lost.aborted) return;
+    const { deployment, settings, log } = this.#services;
+    const askedAt = performance.now();
+    try {
+      if (await deployment.lease(this.#receiptHandle, settings.leaseSeconds)) this.#endsAt = askedAt + this.#lengthMs;
+      else this.#lost.abort();
+    } catch (error) {
+      log.warn('lease not renewed', { error });
+      if (performance.now() >= this.#endsAt) this.#lost.abort();
+    }
+  }
 }

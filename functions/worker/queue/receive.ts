@@ -3,19 +3,21 @@ import { parseWake } from '../../../shared/store/queue.ts';
 import type { WorkerDeps } from '../deps.ts';
 import { processSession } from '../session/process.ts';
 import { FencedError } from '../session/writer.ts';
-import { withLease } from './lease.ts';
+import { Lease } from './lease.ts';
 import { type Invocation, TimeBudget } from './time-budget.ts';
 
 /** Works the session that a message names. False leaves the message in the queue, to be delivered again. */
 export async function receiveMessage(deps: WorkerDeps, record: SQSRecord, invocation: Invocation): Promise<boolean> {
   const { services, measure } = deps;
   const ids: Record<string, string> = { messageId: record.messageId };
+  const lease = new Lease(services, record.receiptHandle);
   try {
     const wake = parseWake(record.body);
     Object.assign(ids, { ...wake, workspace: wake.thread.workspace, thread: wake.thread.id });
-    const delivery = { wake, receives: Number(record.attributes.ApproximateReceiveCount) };
+    const redelivered = Number(record.attributes.ApproximateReceiveCount) > 1;
     const time = new TimeBudget(invocation);
-    await withLease(services, record.receiptHandle, () => processSession(deps, delivery, time));
+    await lease.take();
+    await processSession(deps, { wake, redelivered, lease, time });
     return true;
   } catch (error) {
     if (error instanceof FencedError) {
@@ -26,5 +28,7 @@ export async function receiveMessage(deps: WorkerDeps, record: SQSRecord, invoca
       measure({ MessagesFailed: 1 });
     }
     return false;
+  } finally {
+    lease.release();
   }
 }

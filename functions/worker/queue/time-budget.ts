@@ -20,6 +20,10 @@ export class TimeBudget {
     return this.#invocation.getRemainingTimeInMillis() - Math.min(MARGIN_MS, this.#wholeMs / 5);
   }
 
+  get shareLeft(): number {
+    return this.#invocation.getRemainingTimeInMillis() / this.#wholeMs;
+  }
+
   /**
    * Whether there is time for an action that may take `longestMs`. The first action always starts, because no other
    * invocation would have more time for it.

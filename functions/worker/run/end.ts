@@ -22,8 +22,7 @@ export async function endRun(scope: RunScope, { outcome, ...closing }: RunEnding
     const text = `The run was cut off (${stopReasonOf(outcome)}) before this call answered. It may have taken effect.`;
     await appendResult(scope, call, { text, isError: true });
   }
-  await liveText.close();
-  if (run.watched || liveText.published) await writer.log.removeDraft();
+  await liveText.remove(run);
 
   const ended = ending(writer.open, outcome, closing);
   await writer.append(run.id, () => ended);

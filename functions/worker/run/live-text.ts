@@ -5,12 +5,16 @@ import type { RunHead } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
 
 const WRITE_EVERY_MS = 100;
-/** A draft holds what was written in this many writes, so that a watcher which misses some loses no text. */
+/** The draft holds what was written in this many writes, so that a watcher who misses some needs no passage. */
 const WINDOW_WRITES = 30;
+/** In characters. */
 const LEAST_WINDOW = 2_000;
 const MOST_WINDOW = 32_000;
 
-/** Holds the text that the model is writing. For a watched run it also copies the newest of it to the table. */
+/**
+ * Copies the text that the model is writing to the table, if someone watches the run. One small item, the draft, is
+ * rewritten with the newest text. Text that leaves the draft is written once more, as a passage, for late watchers.
+ */
 export class LiveText {
   readonly #session: SessionScope;
   readonly #run: RunHead;
@@ -18,6 +22,9 @@ export class LiveText {
   #text = '';
   /** The text's length at each of the last writes. */
   #written: number[] = [];
+  /** Where each passage of this attempt ends. */
+  #passageEnds: number[] = [];
+  #mostPassages = 0;
   #published = false;
   #writing?: Promise<void>;
   readonly #closed = new AbortController();
@@ -27,20 +34,12 @@ export class LiveText {
     this.#run = run;
   }
 
-  /** What the model has written since `begin`, and that no entry holds yet. */
-  get text(): string {
-    return this.#text;
-  }
-
-  get published(): boolean {
-    return this.#published;
-  }
-
-  /** A new try at the entry `seq`. Without one, the last try is forgotten. */
+  /** Starts a new attempt at the entry `seq`. Without one, it only forgets the last attempt. */
   begin(seq?: number): void {
     this.#place = seq === undefined ? undefined : { seq, attempt: this.#session.services.randomId() };
     this.#text = '';
     this.#written = [0];
+    this.#passageEnds = [];
   }
 
   add(delta: string): void {
@@ -59,6 +58,12 @@ export class LiveText {
     await this.#writing;
   }
 
+  /** Closes, and deletes what was written. An earlier worker may have written a draft for a `watched` run. */
+  async remove({ watched }: RunHead): Promise<void> {
+    await this.close();
+    if (watched || this.#published) await this.#session.writer.log.removeDraft(this.#mostPassages);
+  }
+
   #flush(): void {
     const place = this.#place;
     const length = this.#text.length;
@@ -66,19 +71,29 @@ export class LiveText {
     if (length === this.#written.at(-1)) return;
     const offset = Math.max(0, length - MOST_WINDOW, Math.min(this.#written[0] ?? 0, length - LEAST_WINDOW));
     this.#written = [...this.#written.slice(-WINDOW_WRITES), length];
-    this.#writing = this.#write({ run: this.#run.id, ...place, offset, text: this.#text.slice(offset) }).then(() => {
+    this.#writing = this.#write({ run: this.#run.id, ...place }, this.#text, offset).then(() => {
       this.#writing = undefined;
       this.#flush();
     });
   }
 
-  /** A draft is a courtesy: the step's entry brings the whole text. */
-  async #write(draft: Draft): Promise<void> {
+  /** A write that fails is only logged, because the step's entry brings the whole text. */
+  async #write(place: Omit<Draft, 'offset' | 'text'>, text: string, offset: number): Promise<void> {
     const rest = sleep(WRITE_EVERY_MS, undefined, { signal: this.#closed.signal }).catch(() => {});
     const { writer, services, store } = this.#session;
-    await writer.log
-      .saveDraft(draft)
-      .catch((error) => services.log.warn('draft lost', { ...idsOf(store, this.#run), error }));
+    const ends = this.#passageEnds;
+    try {
+      for (let start = ends.at(-1) ?? 0; start < offset; ) {
+        const passage = { ...place, offset: start, text: text.slice(start, start + MOST_WINDOW) };
+        this.#mostPassages = Math.max(this.#mostPassages, ends.length + 1);
+        await writer.log.savePassage(ends.length, passage);
+        start += passage.text.length;
+        ends.push(start);
+      }
+      await writer.log.saveDraft({ ...place, offset, text: text.slice(offset) });
+    } catch (error) {
+      services.log.warn('draft lost', { ...idsOf(store, this.#run), error });
+    }
     await rest;
   }
 }

@@ -1,6 +1,7 @@
 import { limitsOf } from '../../../shared/contract/limits.ts';
 import { isFinal } from '../../../shared/contract/runs.ts';
 import { deadlineOf, next, openCalls } from '../../../shared/session/next.ts';
+import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { StoredAgent } from '../../../shared/store/records.ts';
 import type { RunRequest, StoredRun } from '../../../shared/store/runs.ts';
 import { runCalls } from '../calls/run-calls.ts';
@@ -13,33 +14,51 @@ import { type ActionResult, endWith, failWith } from './action.ts';
 import { endRun } from './end.ts';
 import { LiveText } from './live-text.ts';
 import type { RunScope } from './scope.ts';
-import { rereadRun, withStopSignal } from './stop-signal.ts';
+import { startRun } from './start.ts';
+import { type RunReading, readRun, withInheritedStop, withStopSignal } from './stop-signal.ts';
+
+const DATA_MISSING = failWith({
+  code: 'data_missing',
+  detail: "The run's request, or one of its files, is missing from the service's bucket. Send it again.",
+  retryable: true,
+});
 
 /**
- * Works the session's open run, one action at a time. Each round reads the run and its agent afresh, so a cancel or
- * an edit takes effect at the next action. `left` means that the run is still open, or that its thread was deleted.
+ * Works a claimed run, one action at a time. Each round reads the run and its agent afresh, so a cancel or an edit
+ * takes effect at the next action. `left` means that the run is still open, or that its thread was deleted.
  */
-export async function runLoop(session: SessionScope, first: StoredRun, request: RunRequest): Promise<'ended' | 'left'> {
-  const liveText = new LiveText(session, first);
+export async function runLoop(
+  session: SessionScope,
+  claimed: RunReading,
+  request: RunRequest,
+): Promise<'ended' | 'left'> {
+  const { writer, workspace, store, lease } = session;
+  const liveText = new LiveText(session, claimed.run);
   const mcp = new McpServers();
+  // An earlier worker may have called the model, and died before it could store anything.
+  let attempted = Boolean(writer.state.open);
+  let reading: RunReading | undefined = await withInheritedStop(session, claimed);
+  const hasData = attempted ? !request.missing : await start(session, reading.run, request);
   try {
-    for (let run: StoredRun | undefined = first; run; run = await rereadRun(session, run)) {
-      if (isFinal(run.status)) throw new FencedError();
-      const agent = await session.workspace.agents.get(request.agent);
-      const scope: RunScope = { ...session, ...limitsOf(agent), run, request, liveText, mcp };
+    for (; reading; reading = await readRun(session, reading.run.id)) {
+      const { run } = reading;
+      if (isFinal(run.status) || lease.lost.aborted) throw new FencedError();
+      const agent = await agentOf(workspace, run, request);
+      const scope: RunScope = { ...session, ...reading, ...limitsOf(agent), request, liveText, mcp };
 
-      const result = await performNext(scope, agent);
+      const result = hasData ? await performNext(scope, agent) : DATA_MISSING;
       switch (result.kind) {
         case 'continue':
+          attempted = true;
           continue;
         case 'suspend':
           await markWaiting(scope);
           return 'left';
         case 'handOff':
-          await session.store.wake(run);
+          await store.wake(run);
           return 'left';
         case 'end':
-          await endRun(scope, result);
+          await endRun(scope, { attempted, ...result });
           return 'ended';
       }
     }
@@ -53,21 +72,49 @@ export async function runLoop(session: SessionScope, first: StoredRun, request: 
 async function performNext(scope: RunScope, agent: StoredAgent | undefined): Promise<ActionResult> {
   const { writer, store, run, request, limits, services, time } = scope;
   const decided = next(writer.open, { stop: run.stop, limits, now: services.now() });
-  if (decided.kind === 'end') return endWith(decided.outcome, { partial: scope.liveText.text });
+  if (decided.kind === 'end') return endWith(decided.outcome);
   if (!agent) {
-    const detail = `The agent "${request.agent}" was deleted. Create it again, then send the prompt again.`;
+    const detail = `The agent "${request.agent}" was deleted after this run was sent. Create and attach it if need be, then send the prompt again.`;
     return failWith({ code: 'agent_not_found', detail, retryable: false });
   }
 
   const callsServer = agent.endpoint || openCalls(writer.open).some((call) => !call.child);
   if (!time.canStart(callsServer ? limits.toolTimeoutSeconds * 1000 : 0)) return { kind: 'handOff' };
 
-  return withStopSignal(scope, async (stop) => {
-    const action = { ...scope, ...stop, agent };
-    if (decided.kind === 'calls') return runCalls(action);
-    if (run.status === 'waiting') await store.runs.markRunning(run.id);
-    return agent.endpoint ? endpointStep(action, agent.endpoint) : modelStep(action);
-  });
+  try {
+    return await withStopSignal(scope, async (stop) => {
+      const action = { ...scope, ...stop, agent };
+      if (decided.kind === 'calls') return runCalls(action);
+      if (run.status === 'waiting') await store.runs.markRunning(run.id);
+      return agent.endpoint ? endpointStep(action, agent.endpoint) : modelStep(action);
+    });
+  } catch (error) {
+    if (error instanceof MissingObjectError) return DATA_MISSING;
+    throw error;
+  }
+}
+
+/** Opens the run in the log, even if its data is missing, since only an open run can end there. False if it is missing. */
+async function start(session: SessionScope, run: StoredRun, request: RunRequest): Promise<boolean> {
+  try {
+    await startRun(session, run, request);
+    return !request.missing;
+  } catch (error) {
+    if (!(error instanceof MissingObjectError)) throw error;
+    await startRun(session, run, { ...request, files: undefined });
+    return false;
+  }
+}
+
+/** The agent that the run was sent to. A new agent that has taken its id must not be shown its sessions. */
+async function agentOf(
+  workspace: SessionScope['workspace'],
+  run: StoredRun,
+  { agent: id, agentInner }: RunRequest,
+): Promise<StoredAgent | undefined> {
+  const agent = id ? await workspace.agents.get(id) : undefined;
+  const isSame = agent && (agentInner ? agent.inner === agentInner : agent.createdAt <= run.createdAt);
+  return isSame ? agent : undefined;
 }
 
 /** No worker stays with a waiting run, so its item tells the janitor when to wake it: at its deadline at the latest. */

@@ -1,4 +1,5 @@
 import type { AgentLimits } from '../../../shared/contract/limits.ts';
+import type { Stop } from '../../../shared/session/next.ts';
 import type { StoredAgent } from '../../../shared/store/records.ts';
 import type { RunRequest, StoredRun } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
@@ -9,6 +10,8 @@ import type { LiveText } from './live-text.ts';
 export interface RunScope extends SessionScope {
   /** The run's item, as read before this action. */
   run: StoredRun;
+  /** When that read began, by `performance.now()`. */
+  readAt: number;
   request: RunRequest;
   /** The agent's, as read before this action. */
   limits: AgentLimits;
@@ -17,12 +20,22 @@ export interface RunScope extends SessionScope {
   mcp: McpServers;
 }
 
-/** How an action learns that its run must stop. */
+/** Why an action is aborted. */
+export type StopCause =
+  | Stop
+  /** The invocation is out of time. */
+  | 'invocation'
+  /** The thread is deleted, or another worker has the session. Nothing more may be written. */
+  | 'lost';
+
+/** How an action learns that it must stop. */
 export interface StopSignal {
-  /** Aborts when the run is stopped or out of time, or its thread is deleted. */
   signal: AbortSignal;
-  /** Reads the run again, and throws if it has been stopped. Call it before storing a reply that was slow to come. */
-  throwIfStopped(): Promise<void>;
+  stopCause(): StopCause | undefined;
+  /** Await it before each call to a model or a tool. It throws if the run has been stopped, as of a moment ago. */
+  beforeCall(): Promise<void>;
+  /** Reads the run again. Ask before storing an answer that was slow to come. */
+  isStopped(): Promise<boolean>;
 }
 
 /** What one action of a run is given: one step, or the calls of one step. */

@@ -4,50 +4,99 @@ import { deadlineOf } from '../../../shared/session/next.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
 import { type ActionResult, CONTINUE } from './action.ts';
-import type { RunScope, StopSignal } from './scope.ts';
+import { isStoppedFromAbove } from './ancestors.ts';
+import type { RunScope, StopCause, StopSignal } from './scope.ts';
 
 const POLL_MS = 1_000;
+/** No call begins on a reading that is older than this, so none begins two seconds after a cancel. */
+const FRESH_MS = 1_500;
+/** Where every read takes longer than `FRESH_MS`, waiting for a fresh one would stop all work. */
+const MOST_READS_BEFORE_CALL = 5;
 /** A timer may fire a moment before the clock shows its time. */
 const TIMER_SLACK_MS = 5;
 
-/** The run's item as it is now; undefined once its thread is deleted. */
-export async function rereadRun({ workspace, store }: SessionScope, run: StoredRun): Promise<StoredRun | undefined> {
-  const [thread, item] = await Promise.all([workspace.threads.living(store.ref), store.runs.get(run.id)]);
-  return thread && item;
+/** A run's item, on which a stop above the run shows as a cancel, and when the reading began. */
+export interface RunReading {
+  run: StoredRun;
+  readAt: number;
+}
+
+export async function withInheritedStop(scope: SessionScope, { run, readAt }: RunReading): Promise<RunReading> {
+  const stopped = !run.stop && !isFinal(run.status) && (await isStoppedFromAbove(scope, run));
+  return { run: stopped ? { ...run, stop: 'cancelled' } : run, readAt };
+}
+
+/** Undefined once the run's thread is deleted. */
+export async function readRun(scope: SessionScope, id: string): Promise<RunReading | undefined> {
+  const { workspace, store } = scope;
+  const readAt = performance.now();
+  const [thread, run] = await Promise.all([workspace.threads.living(store.ref), store.runs.get(id)]);
+  return thread && run && withInheritedStop(scope, { run, readAt });
 }
 
 /**
- * Performs one action, and aborts it when the run is stopped, its thread is deleted, or the run or the invocation is
- * out of time. After an abort the loop continues: it reads what happened, and decides again.
+ * Performs one action, and aborts it for any `StopCause`. After an abort the loop continues: it reads what happened,
+ * and decides again.
  */
 export async function withStopSignal(
   scope: RunScope,
   action: (stop: StopSignal) => Promise<ActionResult>,
 ): Promise<ActionResult> {
-  const { services, time, store, writer, limits, liveText } = scope;
+  const { services, time, store, writer, limits, liveText, lease } = scope;
   const controller = new AbortController();
-  const { signal } = controller;
-  const observe = (run: StoredRun | undefined): void => {
-    if (!run || run.stop || isFinal(run.status)) controller.abort();
+  const signal = AbortSignal.any([controller.signal, lease.lost]);
+  let cause: StopCause | undefined;
+  let { readAt } = scope;
+  let reading: Promise<void> | undefined;
+
+  function stop(why: StopCause): void {
+    cause ??= why;
+    controller.abort();
+  }
+  function observe(run: StoredRun | undefined): void {
+    if (!run || isFinal(run.status)) stop('lost');
+    else if (run.stop) stop(run.stop);
     else if (run.watched) liveText.publish();
-  };
-  const throwIfStopped = async (): Promise<void> => {
-    observe(await store.runs.get(scope.run.id));
+  }
+  /** The poll and all the calls that are about to begin share one read. */
+  function poll(): Promise<void> {
+    reading ??= readRun(scope, scope.run.id)
+      .then((read) => {
+        observe(read?.run);
+        readAt = read?.readAt ?? readAt;
+      })
+      .finally(() => {
+        reading = undefined;
+      });
+    return reading;
+  }
+  async function beforeCall(): Promise<void> {
+    await lease.confirm();
+    for (let reads = 0; reads < MOST_READS_BEFORE_CALL; reads++) {
+      if (signal.aborted || performance.now() - readAt <= FRESH_MS) break;
+      await poll();
+      await lease.confirm();
+    }
     signal.throwIfAborted();
-  };
+  }
+  async function isStopped(): Promise<boolean> {
+    observe(await store.runs.get(scope.run.id));
+    return signal.aborted && cause !== 'invocation';
+  }
 
   observe(scope.run);
   const missed = (error: unknown): void => services.log.warn('run not reread', { ...idsOf(store, scope.run), error });
-  const poll = setInterval(() => rereadRun(scope, scope.run).then(observe, missed), POLL_MS);
-  const leftMs = Math.min(deadlineOf(writer.open, limits) - services.now() + TIMER_SLACK_MS, time.leftMs);
-  const timer = setTimeout(() => controller.abort(), Math.max(0, leftMs));
+  const timers = [
+    setInterval(() => poll().catch(missed), POLL_MS),
+    setTimeout(() => stop('timeout'), Math.max(0, deadlineOf(writer.open, limits) - services.now() + TIMER_SLACK_MS)),
+    setTimeout(() => stop('invocation'), Math.max(0, time.leftMs)),
+  ];
   try {
-    return await action({ signal, throwIfStopped });
+    return await action({ signal, beforeCall, isStopped, stopCause: () => (lease.lost.aborted ? 'lost' : cause) });
   } catch (error) {
     if (signal.aborted && (error as Error).name === 'AbortError') return CONTINUE;
     throw error;
   } finally {
-    clearInterval(poll);
-    clearTimeout(timer);
+    for (const timer of timers) clearTimeout(timer);
   }
 }

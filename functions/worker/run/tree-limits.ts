@@ -56,13 +56,13 @@ export async function recordUsage(
   await Promise.all(budgets.map((limit) => scope.store.treeLimits.record(limit, scope.run.id, used)));
 }
 
-/** Asked before a step, when all the run's children have ended and the log holds their usage. */
-export async function isOutOfTokens(scope: ActionScope): Promise<boolean> {
+/** What the tightest `maxTotalTokens` still allows. Asked during a step, when the log holds the children's usage. */
+export async function tokensLeft(scope: ActionScope): Promise<number> {
   const { usage, childUsage } = scope.writer.open;
-  if (tokens(addUsage(usage, childUsage)) >= scope.limits.maxTotalTokens) return true;
+  let left = scope.limits.maxTotalTokens - tokens(addUsage(usage, childUsage));
   for (const limit of inherited(scope)) {
     const others = await scope.store.treeLimits.usedByOthers(limit, scope.run.id);
-    if (others + tokens(usage) >= limit.maxTotalTokens) return true;
+    left = Math.min(left, limit.maxTotalTokens - others - tokens(usage));
   }
-  return false;
+  return left;
 }

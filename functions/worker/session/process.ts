@@ -1,15 +1,16 @@
 import { isFinal } from '../../../shared/contract/runs.ts';
+import { cancel } from '../../../shared/runs/cancel.ts';
 import { finalize, wakeParent } from '../../../shared/runs/finalize.ts';
-import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { WorkerDeps } from '../deps.ts';
-import type { TimeBudget } from '../queue/time-budget.ts';
+import { isStoppedFromAbove } from '../run/ancestors.ts';
 import { runLoop } from '../run/loop.ts';
-import { startRun } from '../run/start.ts';
+import type { RunReading } from '../run/stop-signal.ts';
+import { clearCrashes, countCrash, excuseOutage } from './crashes.ts';
 import type { Delivery, SessionScope } from './scope.ts';
-import { SessionWriter } from './writer.ts';
+import { FencedError, SessionWriter } from './writer.ts';
 
 /** Works a session's runs in order, until none is left, one waits, or the invocation's time is up. */
-export async function processSession(deps: WorkerDeps, delivery: Delivery, time: TimeBudget): Promise<void> {
+export async function processSession(deps: WorkerDeps, delivery: Delivery): Promise<void> {
   const { deployment, now } = deps.services;
   const { wake } = delivery;
   const workspace = deployment.workspace(wake.thread.workspace);
@@ -19,14 +20,22 @@ export async function processSession(deps: WorkerDeps, delivery: Delivery, time:
   if (!thread) return log.uncache();
 
   const writer = new SessionWriter(log, await log.load(), now);
-  const scope: SessionScope = { ...deps, delivery, time, workspace, thread, store, writer };
+  const scope: SessionScope = { ...deps, ...delivery, workspace, thread, store, writer };
   let usedUp = false;
-  for (let run = await firstRun(scope); run; run = await claimParked(scope)) {
-    const request = await run.request();
-    if (!writer.state.open) await startRun(scope, run, request);
-    if ((await runLoop(scope, run, request)) !== 'ended') break;
+  for (let claimed = await firstRun(scope); claimed; claimed = await claimParked(scope)) {
+    const { run } = claimed;
+    try {
+      const request = await run.request();
+      if ((await runLoop(scope, claimed, request)) === 'left') {
+        await clearCrashes(scope, run);
+        break;
+      }
+      usedUp = request.mode === 'isolated';
+    } catch (error) {
+      await excuseOutage(scope, run, error);
+      throw error;
+    }
     await finalizeLast(scope, { endedHere: true });
-    usedUp = request.mode === 'isolated';
   }
   // An isolated session has one run, so its state is not worth the memory once that has ended.
   if (usedUp) log.uncache();
@@ -34,14 +43,36 @@ export async function processSession(deps: WorkerDeps, delivery: Delivery, time:
 }
 
 /** The run to work on first: the open one, else the first parked one, else the one that the message names. */
-async function firstRun(scope: SessionScope): Promise<StoredRun | undefined> {
-  const { writer, store, delivery, services } = scope;
+async function firstRun(scope: SessionScope): Promise<RunReading | undefined> {
+  const { writer, store, wake, redelivered } = scope;
   const { open } = writer.state;
-  if (open && delivery.receives > services.settings.maxReceives) await store.runs.markStop(open.run, 'failed');
-  const isNext = await parkUnlessNext(scope, delivery.wake.run);
-  if (open) return store.runs.get(open.run);
+  const isNext = await parkUnlessNext(scope, wake.run);
+  if (open) {
+    const readAt = performance.now();
+    const run = await store.runs.get(open.run);
+    return run && { run: redelivered ? await countCrash(scope, run) : run, readAt };
+  }
   await finalizeLast(scope);
-  return isNext ? store.runs.claim(delivery.wake.run, writer.state.seq) : claimParked(scope);
+  return isNext ? claim(scope, wake.run, { readFirst: redelivered || Boolean(wake.hasParent) }) : claimParked(scope);
+}
+
+/**
+ * Takes a run for this worker; undefined if it has ended. Reading it first shows whether a run above it has been
+ * stopped, and whether an earlier worker claimed it and died. The usual run has neither to fear, and is spared the read.
+ */
+async function claim(
+  scope: SessionScope,
+  id: string,
+  { readFirst }: { readFirst: boolean },
+): Promise<RunReading | undefined> {
+  const { store, writer, redelivered, lease } = scope;
+  if (lease.lost.aborted) throw new FencedError();
+  const before = readFirst ? await store.runs.get(id) : undefined;
+  if (before && isFinal(before.status)) return undefined;
+  if (before?.status === 'queued' && (await isStoppedFromAbove(scope, before))) await cancel(store, before);
+  const readAt = performance.now();
+  const run = await store.runs.claim(id, writer.state.seq);
+  return run && { run: redelivered && before?.status === 'running' ? await countCrash(scope, run) : run, readAt };
 }
 
 /** True if the run can start at once. Otherwise a `parked` entry keeps its place, as its message will be deleted. */
@@ -56,11 +87,11 @@ async function parkUnlessNext({ writer, store }: SessionScope, id: string): Prom
 }
 
 /** Claims the first parked run that has not been cancelled meanwhile. */
-async function claimParked({ writer, store }: SessionScope): Promise<StoredRun | undefined> {
-  for (const id of writer.state.parked) {
-    const run = await store.runs.claim(id, writer.state.seq);
-    if (run) return run;
-    await writer.append(id, () => ({ type: 'dropped' }));
+async function claimParked(scope: SessionScope): Promise<RunReading | undefined> {
+  for (const id of scope.writer.state.parked) {
+    const claimed = await claim(scope, id, { readFirst: true });
+    if (claimed) return claimed;
+    await scope.writer.append(id, () => ({ type: 'dropped' }));
   }
   return undefined;
 }
@@ -70,12 +101,12 @@ async function claimParked({ writer, store }: SessionScope): Promise<StoredRun |
  * only the last run of a session can have ended in the log and not on its item.
  */
 async function finalizeLast(scope: SessionScope, { endedHere = false } = {}): Promise<void> {
-  const { writer, store, delivery, finalized } = scope;
+  const { writer, store, redelivered, finalized } = scope;
   const { last } = writer.state;
   if (!last || finalized.has(last)) return;
   const run = endedHere ? undefined : await store.runs.get(last.run);
   if (endedHere || (run && !isFinal(run.status))) await finalize(store, last.run, { kind: 'ended', ...last });
   // The earlier worker may have died after it made the item final, and before it woke the parent.
-  else if (run && delivery.receives > 1) await wakeParent(store, run);
+  else if (run && redelivered) await wakeParent(store, run);
   finalized.add(last);
 }

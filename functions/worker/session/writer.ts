@@ -3,7 +3,7 @@ import { fold } from '../../../shared/session/fold.ts';
 import { type OpenRun, openRun, type SessionState } from '../../../shared/session/state.ts';
 import type { SessionLog } from '../../../shared/store/log.ts';
 
-/** Another worker has written to the session. This one's state is stale, so it must write nothing more. */
+/** Another worker has the session, or has written to it. This one's state is stale, so it must write nothing more. */
 export class FencedError extends Error {}
 
 /** Appends to a session's log, and holds the session's state as of its last append. */

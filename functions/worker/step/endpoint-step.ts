@@ -5,14 +5,16 @@ import { clip } from '../../../shared/contract/text.ts';
 import { check } from '../../../shared/contract/validate.ts';
 import { backOff } from '../../../shared/runtime/back-off.ts';
 import { turnsToForget } from '../../../shared/session/context-window.ts';
-import { type DeliverableRef, NO_USAGE, textOf } from '../../../shared/session/entries.ts';
+import { type DeliverableRef, NO_USAGE, type Step, textOf } from '../../../shared/session/entries.ts';
 import { fileInfo, rememberedDeliverables, withVersions } from '../../../shared/session/files.ts';
+import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { Target } from '../../../shared/store/records.ts';
 import { toolContext } from '../calls/tool-context.ts';
 import { endWith, failWith, type RunEnding } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { postJson } from '../tools/remote/http.ts';
 import { ToolError } from '../tools/tool.ts';
+import { checkAnswer, invalidOutput, outputSchemaOf } from './structured-output.ts';
 
 const ATTEMPTS = 4;
 /** Each is a read from the bucket, on every turn. */
@@ -23,13 +25,19 @@ const EndpointReply = z.object({
   deliverables: z.array(z.object(InlineFile.shape)).max(LIMITS.files).nullish(),
 });
 
-async function payload({ writer, store }: ActionScope): Promise<unknown> {
+async function payload(scope: ActionScope): Promise<unknown> {
+  const { writer, store } = scope;
   const { state, open } = writer;
   // The newest carry their bytes, and the rest only their names, so that the request stays bounded.
   let room = LIMITS.replyBytes;
   const show = async (file: DeliverableRef, index: number): Promise<object> => {
     room -= file.size;
-    const shown = room >= 0 && index < MOST_WITH_DATA ? await store.blobs.withData(file) : fileInfo(file);
+    // A deliverable that is missing from the bucket must not fail every later run.
+    const byName = (error: unknown): object => {
+      if (error instanceof MissingObjectError) return fileInfo(file);
+      throw error;
+    };
+    const shown = room >= 0 && index < MOST_WITH_DATA ? await store.blobs.withData(file).catch(byName) : fileInfo(file);
     return { ...shown, version: file.version };
   };
   const newestFirst = rememberedDeliverables(state).toReversed().map(show);
@@ -42,6 +50,7 @@ async function payload({ writer, store }: ActionScope): Promise<unknown> {
     files,
     history: state.turns.map(({ prompt, steps }) => ({ prompt, output: textOf(steps.at(-1)?.parts ?? []) })),
     deliverables: deliverables.toReversed(),
+    outputSchema: outputSchemaOf(scope),
   };
 }
 
@@ -49,6 +58,7 @@ async function postWithRetries(scope: ActionScope, endpoint: Target): Promise<st
   const body = await payload(scope);
   for (let attempt = 1; ; attempt++) {
     try {
+      await scope.beforeCall();
       return new TextDecoder().decode((await postJson(scope, toolContext(scope), endpoint, body, scope.run.id)).bytes);
     } catch (error) {
       if (!(error instanceof ToolError && error.kind === 'transient') || attempt === ATTEMPTS) throw error;
@@ -82,22 +92,22 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
   }
   try {
     const { output, deliverables } = readReply(await postWithRetries(scope, endpoint));
-    await scope.throwIfStopped();
+    if (await scope.isStopped()) scope.signal.throwIfAborted();
     const files = await Promise.all(
       (deliverables ?? []).map(({ name, mediaType, data }) =>
         store.blobs.putFile(name, mediaType, Buffer.from(data, 'base64')),
       ),
     );
-    return endWith(
-      { status: 'completed' },
-      {
-        step: { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE },
-        produced: withVersions(writer.state, files),
-      },
-    );
+    const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE };
+    const closing = { step, produced: withVersions(writer.state, files) };
+    const schema = outputSchemaOf(scope);
+    const checked = schema ? await checkAnswer(schema, output) : { json: undefined };
+    if ('problem' in checked) return failWith(invalidOutput(checked.problem), closing);
+    return endWith({ status: 'completed' }, { ...closing, json: checked.json });
   } catch (error) {
     if (!(error instanceof ToolError)) throw error;
-    if (error.kind === 'timeout') return endWith({ status: 'incomplete', limit: 'toolTimeoutSeconds' });
+    if (error.kind === 'timeout')
+      return endWith({ status: 'incomplete', limit: 'toolTimeoutSeconds' }, { attempted: true });
     const detail = `The agent's endpoint failed. ${clip(error.message, 1_000)}`;
     return failWith({ code: 'endpoint_failed', detail, retryable: error.kind === 'transient' });
   }

@@ -1,141 +1,127 @@
-import { whyUnavailable } from '../../../shared/runtime/providers.ts';
-import { type Frame, frameHash, history, type Message } from '../../../shared/session/context.ts';
-import { fitting, halvedBudget } from '../../../shared/session/context-window.ts';
-import { callsOf, type Step } from '../../../shared/session/entries.ts';
-import { withoutMedia } from '../../../shared/session/fold.ts';
+import { type Frame, frameHash, history } from '../../../shared/session/context.ts';
+import { fitting } from '../../../shared/session/context-window.ts';
 import { frameTokens, messageTokens } from '../../../shared/session/tokens.ts';
-import { planStep } from '../calls/plan.ts';
+import { withoutMedia } from '../../../shared/session/withhold.ts';
+import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type Offer, offerOf, toolsOf } from '../calls/toolbox.ts';
 import { REFUSED_CONTENT } from '../models/faults.ts';
-import type { Fault, Reply } from '../models/types.ts';
 import { type ActionResult, CONTINUE, endWith, failWith } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
-import { isOutOfTokens, recordUsage } from '../run/tree-limits.ts';
+import { tokensLeft } from '../run/tree-limits.ts';
 import { compact } from './compaction.ts';
-import { callWithRetries } from './retry.ts';
+import { discard } from './discard.ts';
+import { modelsOf, outputLimit } from './model-choice.ts';
+import { type Refusal, Remedies } from './remedies.ts';
+import { type Asked, afterInterruption, afterReply } from './reply.ts';
+import { callWithRetries, isFault, type Question } from './retry.ts';
+import { outputSchemaOf, withSchemaStated } from './structured-output.ts';
 
-/** What the step's entry keeps about the request that was answered. */
-type Asked = Pick<Step, 'estimate' | 'frame' | 'prefix' | 'mediaRefused'>;
+const MEDIA_GUESS = 'The provider refused the request, and took it with only the names of its images and PDFs.';
+const MEDIA_MISSING = "An earlier turn's file is missing from the bucket.";
 
-/** What a request gives up after the provider has refused it. */
-interface Retreat {
-  media?: Step['mediaRefused'];
-  reasoning?: true;
+/** A request for one model, and what its step will keep about it. */
+interface Composed {
+  question: Question;
+  asked: Asked & { estimate: number };
 }
 
-function holds(messages: Message[], type: 'file' | 'reasoning'): boolean {
-  return messages.some(({ content }) => content.some((part) => part.type === type));
-}
-
-function compose(
-  { writer }: ActionScope,
-  frame: Frame,
-  without: Retreat,
-): { messages: Message[]; asked: Asked & { estimate: number } } {
-  // No step was made under the empty frame, so under it all reasoning is stale.
-  const hash = without.reasoning ? '' : frameHash(frame);
-  const { messages, prefix } = history(withoutMedia(writer.state, without.media), hash);
-  const estimate = frameTokens(frame) + messageTokens(messages);
-  return { messages, asked: { estimate, frame: hash, prefix, mediaRefused: without.media } };
-}
-
-function retreatFrom(fault: Fault, messages: Message[]): Retreat | undefined {
-  if (fault.kind !== 'refused' && fault.kind !== 'media') return undefined;
-  if (holds(messages, 'reasoning') && /signature|thinking|reasoning/i.test(fault.said)) return { reasoning: true };
-  // Bedrock takes five documents a request. The newest prompt should not lose its own to those before it.
-  const newest = messages.findLastIndex(({ role }) => role === 'user');
-  if (holds(messages.slice(0, newest), 'file')) return { media: 'earlier' };
-  return holds(messages, 'file') ? { media: true } : undefined;
-}
-
-async function record(
-  scope: ActionScope,
-  offer: Offer,
-  reply: Reply,
-  asked: Asked & { model: string },
-): Promise<ActionResult> {
-  const { usage, finish } = reply;
-  await scope.throwIfStopped();
-  // The last call of a reply that was cut short may be half written, so none of them runs.
-  const written = finish === 'length' ? reply.parts.filter((part) => part.type !== 'call') : reply.parts;
-  const parts = finish === 'refusal' ? [] : await planStep(scope, offer, written);
-  const calls = callsOf(parts);
-  await recordUsage(scope, usage, { delegates: calls.some((call) => call.child) });
-  if (finish === 'refusal') return failWith(REFUSED_CONTENT, { spent: usage });
-
-  const prefix = parts.some((part) => part.type === 'reasoning') ? asked.prefix : undefined;
-  const step: Step = {
-    ...asked,
-    prefix,
-    parts,
-    usage,
-    warnings: offer.warnings.length > 0 ? offer.warnings : undefined,
-  };
-  if (finish === 'length') return endWith({ status: 'incomplete', limit: 'maxOutputTokens' }, { step });
-  if (calls.length === 0) return endWith({ status: 'completed' }, { step });
-  await scope.writer.append(scope.run.id, () => ({ type: 'step', step }));
-  scope.liveText.begin();
-  return CONTINUE;
-}
-
-function doesNotFit({ writer, contextTokens }: ActionScope, tokens: number | undefined): ActionResult {
-  if (writer.open.stepCount > 0) return endWith({ status: 'incomplete', limit: 'contextTokens' });
-  const need = tokens ? `about ${tokens} tokens` : 'more room';
-  const detail = `The prompt, with the agent's instructions and tools, needs ${need}, and the agent's contextTokens is ${contextTokens}. Shorten the prompt, send the bulk in "files", or raise contextTokens.`;
-  return failWith({ code: 'prompt_too_large', detail, retryable: false });
-}
-
-/** Makes room if it must, asks the model once, and stores its reply. */
+/**
+ * Takes one step: makes the request fit the context, asks the model, and stores its reply. A request that the provider
+ * refuses is changed and sent again for as long as there is a remedy.
+ */
 export async function modelStep(scope: ActionScope): Promise<ActionResult> {
-  const { agent, writer, services, request, liveText, limits } = scope;
-  const model = agent.model ?? services.settings.models.default;
-  const why = whyUnavailable(services.settings.models, model);
-  if (why) {
-    return failWith({
-      code: 'model_unavailable',
-      detail: `The agent's model cannot be used: ${why}`,
-      retryable: false,
-    });
-  }
-  if (await isOutOfTokens(scope)) return endWith({ status: 'incomplete', limit: 'maxTotalTokens' });
+  const { usable: models, unusable } = modelsOf(scope);
+  if (models.length === 0) return failWith({ code: 'model_unavailable', detail: unusable.join(' '), retryable: false });
 
   const toolbox = await toolsOf(scope);
-  let without: Retreat = {};
-  let overflow: { fault: Fault; budget: number } | undefined;
+  const remedies = new Remedies(scope);
+  const warnings = [...unusable];
   for (;;) {
+    if ((await tokensLeft(scope)) <= 0) return endWith({ status: 'incomplete', limit: 'maxTotalTokens' });
     const offer = offerOf(scope, toolbox);
-    const frame: Frame = { model, system: agent.instructions, tools: offer.specs };
-    const { messages, asked } = compose(scope, frame, without);
-    const sized = { frame, estimate: asked.estimate };
-    const budget = overflow?.budget ?? scope.contextTokens;
-    const verdict = fitting(writer.state, sized, budget);
-    if (verdict.kind === 'summarize' || verdict.kind === 'shorten') {
-      await compact(scope, { model, budget }, verdict);
-      continue;
-    }
-    if (verdict.kind !== 'fits') {
-      if (overflow) return failWith(overflow.fault.error);
-      return doesNotFit(scope, verdict.kind === 'too_large' ? verdict.tokens : undefined);
-    }
+    const requests = models.map((model) => compose(scope, model, offer, remedies));
+    const { question, asked } = requests.reduce((a, b) => (b.asked.estimate > a.asked.estimate ? b : a));
+    const contextTokens = remedies.overflow?.contextTokens ?? scope.contextTokens;
+    const fit = fitting(scope.writer.state, { frame: question, estimate: asked.estimate }, contextTokens);
 
-    const answer = await callWithRetries(scope, {
-      ...frame,
-      messages,
-      maxOutputTokens: limits.maxOutputTokens,
-      // Writing to a provider's cache costs extra, and a lone request would never read it.
-      cache: request.mode !== 'isolated' || frame.tools.length > 0,
-      beforeSend: async () => liveText.begin(writer.state.seq + 1),
-      onText: (delta) => liveText.add(delta),
-    });
-    if (!('error' in answer)) return record(scope, offer, answer, { ...asked, model });
-
-    const retreat = retreatFrom(answer, messages);
-    if (retreat) {
-      without = { ...without, ...retreat };
-    } else if (answer.kind === 'overflow' && !overflow) {
-      overflow = { fault: answer, budget: halvedBudget(writer.state, sized) };
+    if (fit.kind === 'summarize' || fit.kind === 'shorten') {
+      await compact(scope, { models, contextTokens, wanted: fit });
+      // A smaller context that a refusal has called for is known only here, so that work is not handed off.
+      if (!remedies.overflow && !scope.time.canStart()) return { kind: 'handOff' };
+    } else if (fit.kind !== 'fits') {
+      return remedies.overflow ? failWith(remedies.overflow.refusal.error) : doesNotFit(scope, fit);
     } else {
-      return failWith(answer.error);
+      try {
+        const result = await ask(scope, { requests, offer, warnings });
+        if (!('refusal' in result)) return result;
+        if (!(await remedies.respondTo(result.refusal, result.question))) return failWith(result.refusal.error);
+      } catch (error) {
+        // A missing file of an earlier turn must not fail this run and all later ones. The run's own file does fail it.
+        if (!(error instanceof MissingObjectError) || remedies.media) throw error;
+        remedies.media = 'earlier';
+        warnings.push(MEDIA_MISSING);
+      }
     }
   }
+}
+
+function compose(scope: ActionScope, model: string, offer: Offer, remedies: Remedies): Composed {
+  const { agent, writer, request } = scope;
+  const outputSchema = outputSchemaOf(scope);
+  const frame: Frame = { model, system: withSchemaStated(agent.instructions, outputSchema), tools: offer.specs };
+  // Reasoning is sent back only under the frame that it was made under, and none was made under the empty one.
+  const hash = remedies.withoutReasoning ? '' : frameHash(frame);
+  const { messages, prefix } = history(withoutMedia(writer.state, remedies.media), hash);
+  const media = remedies.mediaIsGuess ? { warnings: [MEDIA_GUESS] } : { mediaRefused: remedies.media };
+  return {
+    question: {
+      ...frame,
+      messages,
+      maxOutputTokens: outputLimit(scope, model),
+      temperature: agent.temperature,
+      reasoningEffort: agent.reasoningEffort,
+      outputSchema,
+      // Writing to a provider's cache costs extra, and a lone request would never read it.
+      cache: request.mode !== 'isolated' || frame.tools.length > 0,
+    },
+    asked: { estimate: frameTokens(frame) + messageTokens(messages), frame: hash, prefix, ...media },
+  };
+}
+
+async function ask(
+  scope: ActionScope,
+  { requests, offer, warnings }: { requests: Composed[]; offer: Offer; warnings: string[] },
+): Promise<ActionResult | { refusal: Refusal; question: Question }> {
+  const { writer, liveText, time } = scope;
+  let timeShare = 0;
+  const live: Partial<Question> = {
+    async beforeSend() {
+      timeShare = time.shareLeft;
+      liveText.begin(writer.state.seq + 1);
+    },
+    onText: (delta) => liveText.add(delta),
+  };
+  const questions = requests.map(({ question }) => ({ ...question, ...live }));
+  const { question, answer, warnings: passedOver } = await callWithRetries(scope, questions);
+  const { model } = question;
+
+  if (isFault(answer)) {
+    if (answer.kind !== 'aborted') return { refusal: answer, question };
+    const { partial: text = '', usage } = answer;
+    return usage ? afterInterruption(scope, { model, text, usage, timeShare }) : CONTINUE;
+  }
+  if (answer.finish === 'refusal') {
+    await discard(scope, { reason: 'refused', model, usage: answer.usage, detail: REFUSED_CONTENT.detail });
+    return { refusal: { kind: 'filtered', said: '', error: REFUSED_CONTENT }, question };
+  }
+  const { asked } = requests[questions.indexOf(question)] as Composed;
+  const all = [...warnings, ...passedOver, ...(asked.warnings ?? [])];
+  return afterReply(scope, { question, offer, asked: { ...asked, warnings: all } }, answer);
+}
+
+function doesNotFit({ writer, contextTokens }: ActionScope, fit: { kind: string; tokens?: number }): ActionResult {
+  if (writer.open.stepCount > 0) return endWith({ status: 'incomplete', limit: 'contextTokens' });
+  const need = fit.tokens ? `about ${fit.tokens} tokens` : 'more room';
+  const detail = `The prompt, with the agent's instructions and tools, needs ${need}, and the agent's contextTokens is ${contextTokens}. Shorten the prompt, send the bulk in "files", or raise contextTokens.`;
+  return failWith({ code: 'prompt_too_large', detail, retryable: false });
 }

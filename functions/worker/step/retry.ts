@@ -1,28 +1,109 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { idsOf } from '../../../shared/runs/ids.ts';
-import { backOff } from '../../../shared/runtime/back-off.ts';
+import { backOffMs } from '../../../shared/runtime/back-off.ts';
+import { deadlineOf } from '../../../shared/session/next.ts';
+import { turnCount } from '../../../shared/session/state.ts';
 import { callModel } from '../models/call.ts';
-import type { Fault, ModelRequest, Reply } from '../models/types.ts';
+import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
+import { tokensLeft } from '../run/tree-limits.ts';
+import { discard } from './discard.ts';
 
-/** With the default first wait, throttling is outlasted for a minute or more: quotas are by the minute. */
-const ATTEMPTS: Partial<Record<Fault['kind'], number>> = { throttled: 10, unavailable: 6, unreachable: 6, resample: 3 };
+/** With the default first wait, this many rounds outlast an outage of five minutes. */
+const OUTAGE_ROUNDS = 17;
+/** These take about eight seconds. */
+const FEW_ROUNDS = 6;
+/** Calls that break off after they have begun are billed, so far fewer of them are made. */
+const MOST_BILLED_FAULTS = 6;
+const MOST_RESAMPLES = 3;
 const LONGEST_ASKED_WAIT_MS = 60_000;
 
-/** Calls the model until it answers. Waiting here, in the worker, spends none of the message's receives. */
+const WORTH_WAITING: FaultKind[] = ['throttled', 'unavailable', 'unreachable'];
+const WORTH_A_FALLBACK: FaultKind[] = [...WORTH_WAITING, 'quota', 'unknown'];
+
+/** A request to one model, without what the run supplies. */
+export type Question = Omit<ModelRequest, 'signal' | 'readFile'>;
+
+export interface Answered {
+  question: Question;
+  answer: Reply | Fault;
+  /** The models that were passed over, and why. */
+  warnings: string[];
+}
+
+export function isFault(answer: Reply | Fault): answer is Fault {
+  return 'error' in answer;
+}
+
+/** A server that has never answered in this session is more likely to have a wrong address than an outage. */
+function patience({ writer }: ActionScope, { kind }: Fault): number {
+  const hasAnswered = turnCount(writer.state) + writer.open.stepCount > 0;
+  return kind === 'unreachable' && !hasAnswered ? FEW_ROUNDS : OUTAGE_ROUNDS;
+}
+
+async function callOnce(scope: ActionScope, question: Question, signal: AbortSignal): Promise<Reply | Fault> {
+  const { models, services, store, run } = scope;
+  const answer = await callModel(models, {
+    ...question,
+    signal,
+    readFile: (file) => store.blobs.getFile(file),
+    beforeSend: () => scope.beforeCall().then(question.beforeSend),
+  });
+  if (!isFault(answer) || answer.kind === 'aborted') return answer;
+  const { model } = question;
+  const { code, detail } = answer.error;
+  services.log.warn('model call failed', { ...idsOf(store, run), model, code, detail });
+  if (answer.usage) await discard(scope, { reason: 'broken', model, usage: answer.usage, detail });
+  return answer;
+}
+
+/**
+ * Asks each model in turn until one answers. When all are throttled or down it waits, and goes round again: waiting here
+ * spends none of the message's receives. Every billed call that failed is recorded, except one that `signal` aborted.
+ */
 export async function callWithRetries(
   scope: ActionScope,
-  request: Omit<ModelRequest, 'signal' | 'readFile'>,
-): Promise<Reply | Fault> {
-  const { models, signal, services, store } = scope;
-  for (let attempt = 1; ; attempt++) {
-    const answer = await callModel(models, { ...request, signal, readFile: (file) => store.blobs.getFile(file) });
-    if (!('error' in answer)) return answer;
-    if (answer.kind === 'aborted') signal.throwIfAborted();
-    const { model } = request;
-    services.log.warn('model call failed', { ...idsOf(store, scope.run), model, code: answer.error.code, attempt });
-    if (attempt >= (ATTEMPTS[answer.kind] ?? 1)) return answer;
+  questions: Question[],
+  signal = scope.signal,
+): Promise<Answered> {
+  const { services, writer, limits } = scope;
+  const passedOver = new Map<string, string>();
+  let candidates = questions;
+  let billed = 0;
+  let resamples = 0;
+
+  for (let round = 1; ; round++) {
+    const failed: (Answered & { answer: Fault })[] = [];
+    for (const question of candidates) {
+      const answer = await callOnce(scope, question, signal);
+      passedOver.delete(question.model);
+      const warnings = [...passedOver].map(([model, why]) => `The model "${model}" was passed over. ${why}`);
+      if (!isFault(answer) || answer.kind === 'aborted') return { question, answer, warnings };
+
+      const spent = answer.usage && (++billed >= MOST_BILLED_FAULTS || (await tokensLeft(scope)) <= 0);
+      const resample = answer.kind === 'resample' && ++resamples < MOST_RESAMPLES;
+      if (spent || !(resample || WORTH_A_FALLBACK.includes(answer.kind))) return { question, answer, warnings };
+      failed.push({ question, answer, warnings });
+      if (resample) break;
+      passedOver.set(question.model, answer.error.detail);
+    }
+
+    const [first] = failed;
+    if (!first) throw new Error('A model call needs a model');
+    const hopeless = failed.filter(
+      ({ answer }) =>
+        answer.kind !== 'resample' && !(WORTH_WAITING.includes(answer.kind) && round < patience(scope, answer)),
+    );
+    candidates = candidates.filter((question) => !hopeless.some((one) => one.question === question));
+    const askedMs = Math.min(...failed.filter((one) => !hopeless.includes(one)).map(({ answer }) => answer.waitMs));
+    const leastMs = Math.min(askedMs, LONGEST_ASKED_WAIT_MS);
+    const waitMs = backOffMs(round, { firstMs: services.settings.models.retryMs, leastMs });
+    // A run that would time out while it waits fails now instead, with the provider's reason.
+    if (candidates.length === 0 || services.now() + waitMs >= deadlineOf(writer.open, limits)) {
+      return { ...first, warnings: [] };
+    }
     scope.measure({ ModelRetries: 1 });
-    const leastMs = Math.min(answer.waitMs, LONGEST_ASKED_WAIT_MS);
-    await backOff(attempt, { firstMs: services.settings.models.retryMs, leastMs, signal });
+    // After an abort the next call returns at once, as `aborted`.
+    await sleep(waitMs, undefined, { signal }).catch(() => {});
   }
 }

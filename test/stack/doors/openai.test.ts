@@ -217,7 +217,7 @@ describe("errors are OpenAI's", () => {
     [{ model: 'gpt-4.1' }, OpenAI.NotFoundError, { code: 'model_not_found', param: 'model' }],
     [{ model: '' }, OpenAI.NotFoundError, { code: 'model_not_found' }],
     [{ tools }, OpenAI.BadRequestError, { param: 'tools', message: expect.stringContaining('its own tools') }],
-    [{ response_format: { type: 'json_object' } }, OpenAI.BadRequestError, { param: 'response_format.type' }],
+    [{ response_format: { type: 'xml' } }, OpenAI.BadRequestError, { param: 'response_format.type' }],
     [{ messages: [user(' ')] }, OpenAI.BadRequestError, { param: 'messages' }],
     [{ messages: [user('a'), toolResult] }, OpenAI.BadRequestError, { param: 'messages[1].role' }],
   ])('for %j', async (fields, kind, details) => {

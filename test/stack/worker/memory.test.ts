@@ -38,9 +38,11 @@ describe.each(PROVIDERS)('on %s', (name) => {
     provider.reply = ({ prompt, results }) =>
       prompt === 'use it' && results.length === 0 ? { text: ' \n', calls: [call('silent')] } : '';
     for (const prompt of ['say nothing', 'use it', 'again']) {
-      expect(await api.delegate('t', prompt)).toMatchObject({ status: 'completed', output: '' });
+      expect((await api.delegate('t', prompt)).error.code).toBe('empty_reply');
     }
-    expect(provider.requests.at(-1).prompts).toEqual(['say nothing', 'use it', 'again']);
+    provider.reply = () => 'ok';
+    expect((await api.delegate('t', 'at last')).status).toBe('completed');
+    expect(provider.requests.at(-1).prompts).toEqual(['use it', 'at last']);
     expect(silent.calls).toHaveLength(1);
   });
 });
@@ -175,15 +177,19 @@ it('repeats a tool call that a crash cut off under the same key, and not a child
 it('fails a run that has killed its workers, and goes on with the session', async () => {
   const api = await world.hire();
   const take = await world.takeQueue();
-  const doomed = world.coldWorker();
+  let doomed = world.coldWorker();
   model.reply = () => {
     doomed.kill();
     return 'ok';
   };
   const run = await api.delegate('t', 'poison', { wait: 0 });
   const record = await take(run);
-  await doomed.work(record);
-  await world.coldWorker().work({ ...record, attributes: { ApproximateReceiveCount: '11' } });
+  const { maxReceives } = world.stack.settings;
+  for (let receives = 1; receives <= maxReceives + 1; receives++) {
+    doomed = world.coldWorker();
+    await doomed.work({ ...record, attributes: { ApproximateReceiveCount: String(receives) } });
+  }
+  expect(model.requests).toHaveLength(maxReceives);
   expect(await api.read(run)).toMatchObject({ status: 'failed', error: { code: 'worker_lost', retryable: true } });
 
   await world.coldWorker().work(await take(await api.delegate('t', 'next', { wait: 0 })));

@@ -22,7 +22,7 @@ it('cancels during a slow tool, takes a follow-up, and never adds the late resul
   expect(JSON.stringify(await api.timeline(run))).not.toContain('too late');
 });
 
-it('aborts the model on a cancel, keeps the text so far, and forgets a prompt that had no step', async () => {
+it('aborts the model on a cancel, and remembers the prompt and the text so far', async () => {
   const api = await world.hire();
   const written = Promise.withResolvers<void>();
   async function* slowly() {
@@ -34,10 +34,13 @@ it('aborts the model on a cancel, keeps the text so far, and forgets a prompt th
   const run = await api.delegate('t', 'write', { wait: 0 });
   await written.promise;
   await api.cancel(run);
-  expect(await api.ended(run)).toMatchObject({ status: 'cancelled', output: 'so far' });
+  const ended = await api.ended(run);
+  expect(ended).toMatchObject({ status: 'cancelled', output: 'so far', session: { remembered: true } });
+  expect(ended.usage.outputTokens).toBeGreaterThan(0);
   await expect.poll(() => model.requests[0].signal.aborted, POLL).toBe(true);
   await api.delegate('t', 'next');
-  expect(model.requests[1].prompts).toEqual(['next']);
+  expect(model.requests[1].prompts).toEqual(['write', 'next']);
+  expect(model.requests[1].text).toMatch(/so far.*cut off/s);
 });
 
 it('cancels a running grandchild and a queued child with their parent, and starts no model call', async () => {
@@ -111,13 +114,13 @@ it('hands a run on between steps when the function is short of time, and repeats
   model.reply = () => (model.requests.length < 3 ? { calls: [call('look')] } : 'done');
   const take = await world.takeQueue();
   const run = await api.delegate('t', 'long', { wait: 0 });
-  let shifts = 0;
-  for (; (await api.read(run)).status !== 'completed'; shifts++) {
+  let invocations = 0;
+  for (; (await api.read(run)).status !== 'completed'; invocations++) {
     const before = model.requests.length + look.calls.length;
     const leftMs = () => (model.requests.length + look.calls.length > before ? 20_000 : 900_000);
     await world.coldWorker().work(await take(run), leftMs);
   }
-  expect([shifts, model.requests.length, look.calls.length]).toEqual([5, 3, 2]);
+  expect([invocations, model.requests.length, look.calls.length]).toEqual([5, 3, 2]);
 });
 
 it('fails a run whose agent is deleted under it, and leaves its history valid', async () => {

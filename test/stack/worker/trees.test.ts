@@ -81,7 +81,11 @@ describe('a hosted orchestrator', () => {
     };
     await api.message('t', 'go');
     const [failed, cut, blank] = model.requests.at(-1).results;
-    expect(JSON.parse(failed.text)).toMatchObject({ status: 'failed', error: expect.stringContaining('credentials') });
+    expect(JSON.parse(failed.text)).toMatchObject({
+      status: 'failed',
+      code: 'provider_denied',
+      error: expect.stringContaining('denied'),
+    });
     expect(JSON.parse(cut.text)).toMatchObject({
       status: 'incomplete',
       stopReason: 'maxOutputTokens',

@@ -3,6 +3,7 @@ import { createWorkerHandler } from '../../../functions/worker/handler.ts';
 import { createEmulatorClients } from '../../../infra/local/emulator-clients.ts';
 import type { StackOptions } from '../../../infra/local/stack.ts';
 import { createServices, type ServiceOverrides } from '../../../shared/runtime/services.ts';
+import { addUsage } from '../../../shared/session/entries.ts';
 import { type ModelRequest, PROVIDERS, type ProviderName, startProvider } from '../../support/providers/index.ts';
 import { startToolServer } from '../../support/tool-server.ts';
 import { type apiOf, POLL, startService } from '../api/service.ts';
@@ -96,4 +97,10 @@ export async function startWorld({ env, ...options }: Partial<StackOptions> = {}
       };
     },
   };
+}
+
+/** The usage of the model calls that a timeline shows for a run, added up. */
+export function usageShown(entries, run) {
+  const calls = entries.filter((entry) => entry.run === run.id && entry.model);
+  return addUsage(...calls.map(({ usage }) => usage));
 }

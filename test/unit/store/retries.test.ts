@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { accept } from '../../../shared/runs/accept.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
-import { settle } from '../../../shared/runs/finalize.ts';
+import { finalize } from '../../../shared/runs/finalize.ts';
 import { mockAws } from './aws.ts';
 import { noise, openThread, started } from './samples.ts';
 
@@ -66,19 +66,19 @@ describe('a write that the SDK repeats after a lost reply', () => {
     expect(aws.queue.wakes).toMatchObject([{ run: 'parent', group: 'above' }]);
   });
 
-  test("still wakes a settled run's parent", async () => {
+  test("still wakes a finalized run's parent", async () => {
     const aws = await deploy();
     const { store } = await openThread(aws);
     await store.runs.create(CHILD, REQUEST, { dueAt: 0 });
     aws.loseNextReply();
-    await settle(store, { run: 'child', seq: 2, status: 'completed' });
+    await finalize(store, 'child', { kind: 'ended', seq: 2, status: 'completed' });
     expect(await store.runs.get('child')).toMatchObject({ status: 'completed', endSeq: 2 });
     expect(aws.queue.wakes).toMatchObject([{ run: 'parent' }]);
   });
 
   test("spends a tree's budget once", async () => {
     const aws = await deploy();
-    const { budgets } = (await openThread(aws)).store;
+    const { treeLimits: budgets } = (await openThread(aws)).store;
     const budget = { run: 'root', maxDelegations: 2, maxTotalTokens: 1_000 };
     await budgets.open(budget);
     for (const run of ['one', 'two']) {

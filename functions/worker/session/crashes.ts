@@ -1,0 +1,41 @@
+/**
+ * A run that kills every worker must fail, or it would block its session for ever. A message's receives cannot say which
+ * run that is: throttling and outages spend them too, and one message works many runs. So crashes are counted on the
+ * run, and only after a redelivery, which leaves the usual path without an extra write.
+ */
+import { isOutage } from '../../../shared/store/errors.ts';
+import type { StoredRun } from '../../../shared/store/runs.ts';
+import type { SessionScope } from './scope.ts';
+
+/** The run's newest entry; 0 before it has started. */
+function progress({ writer }: SessionScope): number {
+  return writer.state.open?.lastSeq ?? 0;
+}
+
+function crashesSinceProgress(scope: SessionScope, { crashes }: StoredRun): number {
+  return crashes?.seq === progress(scope) ? crashes.count : 0;
+}
+
+/** Notes that the last worker left this run unfinished, and marks the run to fail if too many in a row have. */
+export async function countCrash(scope: SessionScope, run: StoredRun): Promise<StoredRun> {
+  const { store, services } = scope;
+  const count = crashesSinceProgress(scope, run) + 1;
+  const changed =
+    count >= services.settings.maxReceives
+      ? await store.runs.markStop(run.id, 'failed')
+      : await store.runs.setCrashes(run.id, { seq: progress(scope), count });
+  return changed ?? run;
+}
+
+/** A worker that leaves a run in good order shows that the run does not kill workers. */
+export async function clearCrashes({ store }: SessionScope, run: StoredRun): Promise<void> {
+  if (run.crashes) await store.runs.setCrashes(run.id, undefined);
+}
+
+/** The next worker will count this attempt as a crash. If the store was at fault, that is taken off in advance. */
+export async function excuseOutage(scope: SessionScope, run: StoredRun, error: unknown): Promise<void> {
+  if (!isOutage(error)) return;
+  const crashes = { seq: progress(scope), count: crashesSinceProgress(scope, run) - 1 };
+  // If this write fails too, the table is down, and no worker can count a crash until it is back.
+  await scope.store.runs.setCrashes(run.id, crashes).catch(() => {});
+}

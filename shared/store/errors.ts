@@ -1,0 +1,9 @@
+/** The store's faults that other code may tell apart. */
+
+export { MissingObjectError } from './bucket.ts';
+
+/** Whether DynamoDB, SQS or S3 failed for a reason of their own. The SDK sends a request again only after such faults. */
+export function isOutage(error: unknown): boolean {
+  const { $metadata } = Object(error) as { $metadata?: { attempts?: number } };
+  return ($metadata?.attempts ?? 1) > 1;
+}
