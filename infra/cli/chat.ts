@@ -4,6 +4,7 @@ import { Interrupted } from './exit.ts';
 import { readFiles, readText } from './files.ts';
 import { readArguments, required } from './flags.ts';
 import { readOutputSchema } from './output-schema.ts';
+import { readSecrets } from './secrets.ts';
 import { createShow, RUN_FLAGS, RUN_USAGE } from './show-run.ts';
 
 export const usage = `Usage: subthread chat AGENT [PROMPT] [options]
@@ -42,6 +43,7 @@ export async function run(args: string[]): Promise<void> {
   const { flags, words } = readArguments(args, RUN_FLAGS);
   const agent = required(words[0], 'AGENT');
   const client = connect(flags);
+  const secrets = await readSecrets(flags.secret, process.env);
   const unsent = await readFiles(flags.file);
   // A wrong URL, key or agent shows before anything is typed.
   await client.agents.get(agent);
@@ -49,7 +51,7 @@ export async function run(args: string[]): Promise<void> {
   const show = await createShow(client, flags);
   const say = (prompt: string): Promise<void> =>
     show((thread, options) =>
-      client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema }, options),
+      client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema, secrets }, options),
     );
 
   if (words.length === 1) return converse(say);

@@ -3,6 +3,7 @@ import { connect } from './connect.ts';
 import { readFiles, readText } from './files.ts';
 import { readArguments, required } from './flags.ts';
 import { readOutputSchema } from './output-schema.ts';
+import { readSecrets } from './secrets.ts';
 import { createShow, RUN_FLAGS, RUN_USAGE } from './show-run.ts';
 
 export const usage = `Usage: subthread delegate PARENT ATTACHMENT [PROMPT] [options]
@@ -25,11 +26,15 @@ export async function run(args: string[]): Promise<void> {
   }
 
   const client = connect(flags);
+  const secrets = await readSecrets(flags.secret, process.env);
   const prompt = said === '-' ? await readText('-') : said;
   const files = await readFiles(flags.file);
   const outputSchema = await readOutputSchema(flags['output-schema']);
   const show = await createShow(client, flags);
   await show((thread, options) =>
-    client.delegate({ thread, parent, attachment, prompt, files, outputSchema }, { ...options, idempotencyKey }),
+    client.delegate(
+      { thread, parent, attachment, prompt, files, outputSchema, secrets },
+      { ...options, idempotencyKey },
+    ),
   );
 }

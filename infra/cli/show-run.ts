@@ -11,6 +11,7 @@ export const RUN_FLAGS = {
   thread: { type: 'string', short: 't' },
   file: { type: 'string', multiple: true },
   'output-schema': { type: 'string' },
+  secret: { type: 'string', multiple: true },
   out: { type: 'string' },
   quiet: { type: 'boolean', short: 'q', default: false },
 } as const;
@@ -19,6 +20,8 @@ export const RUN_USAGE = `  -t, --thread <id> The conversation to continue (defa
   --file <path>     Send a file with the prompt; may be repeated
   --output-schema <path>
                     Have the answer be JSON that fits the JSON Schema in this file
+  --secret <name>   Send that environment variable as a secret; may be repeated.
+                    Or <name>=env:<variable>, or <name>=file:<path>
   --out <folder>    Save the deliverables there, over files of the same name
   -q, --quiet       Show no progress
 ${CONNECTION_USAGE}`;

@@ -13,6 +13,7 @@ export type {
 export type { Order, Page } from '../contract/common.ts';
 export type { Link, Upload, UploadInput } from '../contract/files.ts';
 export type { Deliverable, FileInput, Receipt, Run, RunError, RunFile, RunStatus, Usage } from '../contract/runs.ts';
+export type { RunSecrets } from '../contract/secrets.ts';
 export type { ContextPart, RunContext, Session, SessionDetail, TimelineEntry, ToolCall } from '../contract/sessions.ts';
 export type { ExportLine } from '../contract/streamed.ts';
 export type { Thread, ThreadInput } from '../contract/threads.ts';

@@ -1,5 +1,6 @@
 import { withoutNulls } from '../contract/json.ts';
 import type { FileReference, Run } from '../contract/runs.ts';
+import type { RunSecrets } from '../contract/secrets.ts';
 import { SUB_AGENT_NOTE } from '../contract/sub-agent-note.ts';
 import type { SubthreadClient } from './client.ts';
 import type { RunEvent } from './events.ts';
@@ -7,6 +8,10 @@ import type { RunEvent } from './events.ts';
 export interface ToolsOptions {
   /** The agent whose attachments become the tools. */
   parent: string;
+  /** Sent with each delegation. A function is asked at each call, so it can give the thread's own, or a fresh token. */
+  secrets?:
+    | RunSecrets
+    | ((call: { thread: string; attachment: string }) => RunSecrets | undefined | Promise<RunSecrets | undefined>);
   /** Called with each event of each delegation, text deltas too. */
   onEvent?(event: RunEvent, call: { attachment: string; toolCallId: string | undefined }): void;
 }
@@ -121,12 +126,18 @@ export async function delegationTools(client: SubthreadClient, options: ToolsOpt
         const inLine = sessionMode === 'shared' ? join(thread) : undefined;
         try {
           await inLine?.turn;
-          const run = await client.delegate(delegation, {
-            idempotencyKey: toolCallId ? await keyOf(toolCallId, delegation, place) : undefined,
-            onStart: inLine?.leave,
-            onEvent: onEvent && ((event) => onEvent(event, { attachment, toolCallId })),
-            signal,
-          });
+          // They are no part of the key below, so a replayed call finds its run with a newer token too.
+          const secrets =
+            typeof options.secrets === 'function' ? await options.secrets({ thread, attachment }) : options.secrets;
+          const run = await client.delegate(
+            { ...delegation, secrets },
+            {
+              idempotencyKey: toolCallId ? await keyOf(toolCallId, delegation, place) : undefined,
+              onStart: inLine?.leave,
+              onEvent: onEvent && ((event) => onEvent(event, { attachment, toolCallId })),
+              signal,
+            },
+          );
           return { result: resultOf(run), run };
         } finally {
           inLine?.leave();

@@ -13,6 +13,7 @@ import {
   tooLarge,
 } from './common.ts';
 import { LIMITS } from './limits.ts';
+import { RunSecrets } from './secrets.ts';
 import { byteLength } from './text.ts';
 
 export const FINAL_STATUSES = ['completed', 'incomplete', 'failed', 'cancelled'] as const;
@@ -50,6 +51,7 @@ const runInput = {
   prompt: Prompt,
   files: z.array(FileInput).max(LIMITS.files).optional(),
   metadata: Metadata.optional(),
+  secrets: RunSecrets.optional(),
   outputSchema: OutputSchema.optional(),
   stream: z.boolean().optional().meta({ description: 'Keep text deltas from the first token, for `/events`.' }),
 };

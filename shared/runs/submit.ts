@@ -1,6 +1,8 @@
 import { isJsonObject } from '../contract/json.ts';
 import { Problem } from '../contract/problem.ts';
 import type { DelegationInput, FileInput, MessageInput } from '../contract/runs.ts';
+import type { RunSecrets } from '../contract/secrets.ts';
+import { sealSecrets } from '../runtime/sealing.ts';
 import type { Services } from '../runtime/services.ts';
 import type { SeedTurn } from '../session/entries.ts';
 import { digest, runId, sessionId } from '../session/key.ts';
@@ -34,6 +36,7 @@ interface Asked {
   files?: FileInput[];
   metadata?: Record<string, unknown>;
   outputSchema?: Record<string, unknown>;
+  secrets?: RunSecrets;
   stream?: boolean;
   seed?: SeedTurn[];
 }
@@ -66,8 +69,9 @@ async function submit(
   asked: Asked,
   findDestination: (store: ThreadStore | undefined) => Promise<Destination>,
 ): Promise<Submitted> {
-  // `stream` only says whether someone watches, which may differ between two tries of one request.
-  const fingerprint = idempotencyKey === undefined ? undefined : fingerprintOf({ ...asked, stream: undefined });
+  // Two tries of one request may differ in whether someone watches, and in a token that was renewed between them.
+  const fingerprint =
+    idempotencyKey === undefined ? undefined : fingerprintOf({ ...asked, stream: undefined, secrets: undefined });
   const read = await workspace.threads.get(threadId);
   const before = read && workspace.thread(read);
   // A repeat is answered first: its attachment may be gone by now.
@@ -91,11 +95,12 @@ async function submit(
   const files = await Promise.all(found.map((file) => keepFile(store, file)));
   const id = runId(thread.inner, idempotencyKey ?? services.randomId() + services.randomId());
   const { session, attachment, ...placed } = destination.place(thread, id);
-  const { prompt, metadata, outputSchema, seed, stream } = asked;
+  const { prompt, metadata, outputSchema, seed, stream, secrets: given = {} } = asked;
+  const secrets = Object.keys(given).length > 0 ? await sealSecrets(services, store.ref, id, given) : undefined;
   const { run, created } = await accept(
     services,
     store,
-    { id, session, attachment, watched: stream || undefined },
+    { id, session, attachment, watched: stream || undefined, secrets },
     { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, outputSchema, seed, fingerprint },
   );
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);

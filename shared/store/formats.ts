@@ -3,19 +3,27 @@
  * format 2 only if a reader of format 1 would misread it: that reader refuses just those, and a retry reaches a new one.
  */
 import type { EntryBody } from '../session/entries.ts';
-import type { AgentBody } from './records.ts';
+import { type AgentBody, targetsOf } from './records.ts';
 import type { Format } from './schema.ts';
 
 function formatIf(needsSecond: boolean): Format {
   return needsSecond ? 2 : 1;
 }
 
-export function agentFormat({ temperature, reasoningEffort, fallbackModels, outputSchema }: AgentBody): Format {
-  return formatIf([temperature, reasoningEffort, fallbackModels, outputSchema].some((field) => field !== undefined));
+export function agentFormat(agent: AgentBody): Format {
+  const { temperature, reasoningEffort, fallbackModels, outputSchema, tools } = agent;
+  return formatIf(
+    [temperature, reasoningEffort, fallbackModels, outputSchema].some((field) => field !== undefined) ||
+      tools.some(({ type }) => type === 'lambda') ||
+      targetsOf(agent).some(({ headers }) => headers?.secrets),
+  );
 }
 
-export function requestFormat({ outputSchema }: { outputSchema?: object }): Format {
-  return formatIf(outputSchema !== undefined);
+export function runFormat(
+  head: { secrets?: object; secretsFrom?: string },
+  request: { outputSchema?: object },
+): Format {
+  return formatIf([head.secrets, head.secretsFrom, request.outputSchema].some((field) => field !== undefined));
 }
 
 export function entryFormat(entry: EntryBody): Format {

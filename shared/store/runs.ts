@@ -5,9 +5,10 @@ import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
 import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
-import { requestFormat } from './formats.ts';
+import { runFormat } from './formats.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { type DueKeys, dueKeys, NOT_DUE, partitions } from './partitions.ts';
+import type { Sealed } from './records.ts';
 import type { Key } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 import type { TreeLimit } from './tree-limits.ts';
@@ -61,6 +62,10 @@ export interface RunHead {
   parentSession?: string;
   /** Someone wants its text as it is written. */
   watched?: true;
+  /** The secrets of its whole tree. Only a top-level run has them, and only until it is final. */
+  secrets?: Sealed;
+  /** The top-level run whose secrets hold for this one. */
+  secretsFrom?: string;
 }
 
 export interface StoredRun extends RunHead {
@@ -88,6 +93,9 @@ const IS_QUEUED = oneOf('status', ['queued']);
 const IS_CLAIMABLE = oneOf('status', ['queued', 'running']);
 const IS_UNDER_WAY = oneOf('status', ['running', 'waiting']);
 const IS_NOT_FINAL = oneOf('status', ['queued', 'running', 'waiting']);
+
+/** The write that makes a run final also erases its secrets, so no crash can leave them behind. */
+const WHEN_FINAL = { ...NOT_DUE, secrets: undefined };
 
 /** A thread's run items. Each change is conditional on the status, so none revives a final or an erased run. */
 export class Runs {
@@ -147,7 +155,7 @@ export class Runs {
       // Through JSON, so that it equals what is read back after a retried write.
       outline: packed.blob && JSON.parse(JSON.stringify({ kind, agent, parent, mode, nested })),
     };
-    return (await table.put({ ...item, v: requestFormat(request) }, IS_NEW))
+    return (await table.put({ ...item, v: runFormat(head, request) }, IS_NEW))
       ? { ...this.read(item), request: async () => request }
       : undefined;
   }
@@ -183,11 +191,11 @@ export class Runs {
   }
 
   cancelQueued(id: string): Promise<StoredRun | undefined> {
-    return this.#update(id, { status: 'cancelled', endedAt: this.#backend.now(), ...NOT_DUE }, IS_QUEUED);
+    return this.#update(id, { status: 'cancelled', endedAt: this.#backend.now(), ...WHEN_FINAL }, IS_QUEUED);
   }
 
   finish(id: string, status: FinalStatus, endSeq: number): Promise<StoredRun | undefined> {
-    return this.#update(id, { status, endSeq, ...NOT_DUE }, IS_NOT_FINAL);
+    return this.#update(id, { status, endSeq, ...WHEN_FINAL }, IS_NOT_FINAL);
   }
 
   /** Only while it is as `run` was read: a run that has begun to wait has a due time of its own. */

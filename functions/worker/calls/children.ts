@@ -24,9 +24,10 @@ interface ChildCall {
 
 /** The open calls to sub-agents in call order, each with its child's item if there is one. */
 function childCalls({ writer, store, run, request }: RunScope, only?: string): Promise<ChildCall[]> {
+  const secretsFrom = run.secrets ? run.id : run.secretsFrom;
   const read = async (call: Call, { run: id, session, ...child }: Child): Promise<ChildCall> => ({
     call,
-    head: { id, session, attachment: call.name, parentRun: run.id, parentSession: run.session },
+    head: { id, session, attachment: call.name, parentRun: run.id, parentSession: run.session, secretsFrom },
     request: {
       ...child,
       kind: 'delegation',

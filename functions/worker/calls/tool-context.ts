@@ -1,17 +1,15 @@
 import type { ActionScope } from '../run/scope.ts';
 import type { SessionReader } from '../tools/built-in/define.ts';
-import { type ToolContext, ToolError } from '../tools/tool.ts';
+import type { ToolContext } from '../tools/tool.ts';
 import { resultBytes } from './results.ts';
 
-export function toolContext({ store, run, agent, signal, limits }: ActionScope): ToolContext {
+export function toolContext({ store, run, agent, signal, limits, credentials }: ActionScope): ToolContext {
   return {
     ids: { workspace: store.ref.workspace, thread: store.ref.id, run: run.id, agent: agent.id },
     signal,
     timeoutSeconds: limits.toolTimeoutSeconds,
-    secret(name) {
-      throw new ToolError(`No request was sent: it needs the secret "${name}", and the run was started without it.`);
-    },
-    hide: (text) => text,
+    secret: credentials.secret,
+    hide: credentials.hide.text,
     keepFile: (name, mediaType, bytes) => store.blobs.putFile(name, mediaType, bytes),
   };
 }

@@ -4,6 +4,7 @@ import { deadlineOf, next, openCalls } from '../../../shared/session/next.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { StoredAgent } from '../../../shared/store/records.ts';
 import type { RunRequest, StoredRun } from '../../../shared/store/runs.ts';
+import { openCredentials } from '../calls/credentials.ts';
 import { runCalls } from '../calls/run-calls.ts';
 import type { SessionScope } from '../session/scope.ts';
 import { FencedError } from '../session/writer.ts';
@@ -83,7 +84,7 @@ async function performNext(scope: RunScope, agent: StoredAgent | undefined): Pro
 
   try {
     return await withStopSignal(scope, async (stop) => {
-      const action = { ...scope, ...stop, agent };
+      const action = { ...scope, ...stop, agent, credentials: await openCredentials(scope, run, agent) };
       if (decided.kind === 'calls') return runCalls(action);
       if (run.status === 'waiting') await store.runs.markRunning(run.id);
       return agent.endpoint ? endpointStep(action, agent.endpoint) : modelStep(action);

@@ -2,6 +2,7 @@ import type { AgentLimits } from '../../../shared/contract/limits.ts';
 import type { Stop } from '../../../shared/session/next.ts';
 import type { StoredAgent } from '../../../shared/store/records.ts';
 import type { RunRequest, StoredRun } from '../../../shared/store/runs.ts';
+import type { Credentials } from '../calls/credentials.ts';
 import type { SessionScope } from '../session/scope.ts';
 import type { McpServers } from '../tools/remote/mcp.ts';
 import type { LiveText } from './live-text.ts';
@@ -41,4 +42,5 @@ export interface StopSignal {
 /** What one action of a run is given: one step, or the calls of one step. */
 export interface ActionScope extends RunScope, StopSignal {
   agent: StoredAgent;
+  credentials: Credentials;
 }

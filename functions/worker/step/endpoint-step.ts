@@ -12,7 +12,9 @@ import type { Target } from '../../../shared/store/records.ts';
 import { toolContext } from '../calls/tool-context.ts';
 import { endWith, failWith, type RunEnding } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
+import type { Hide } from '../tools/remote/hiding.ts';
 import { postJson } from '../tools/remote/http.ts';
+import { keepHidden } from '../tools/remote/with-hiding.ts';
 import { ToolError } from '../tools/tool.ts';
 import { checkAnswer, invalidOutput, outputSchemaOf } from './structured-output.ts';
 
@@ -67,22 +69,23 @@ async function postWithRetries(scope: ActionScope, endpoint: Target): Promise<st
   }
 }
 
-function readReply(text: string): z.infer<typeof EndpointReply> {
+function readReply(text: string, hide: Hide): z.infer<typeof EndpointReply> {
   const wrong = (cause: string): ToolError => new ToolError(`It must answer {output, deliverables?} as JSON. ${cause}`);
   let json: unknown;
   try {
     json = JSON.parse(text);
   } catch {
-    throw wrong(`It answered: ${clip(text, 200)}`);
+    throw wrong(`It answered: ${clip(hide(text), 200)}`);
   }
   const checked = check(EndpointReply, json, 'answer');
   if ('complaints' in checked) throw wrong(checked.complaints[0]?.text ?? '');
-  return checked.value;
+  return { ...checked.value, output: hide(checked.value.output) };
 }
 
 /** An endpoint agent's run has one step: the user's service is sent the session so far, and answers. */
 export async function endpointStep(scope: ActionScope, endpoint: Target): Promise<RunEnding> {
-  const { writer, store, run } = scope;
+  const { writer, run } = scope;
+  const { hide } = scope.credentials;
   const turns = turnsToForget(writer.state, scope.contextTokens);
   if (turns > 0) await writer.append(run.id, () => ({ type: 'compacted', method: 'forgotten', turns }));
   // Left from when the agent had a model. The receipt must not count what the endpoint is not sent.
@@ -91,12 +94,11 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
     await writer.append(run.id, () => ({ type: 'compacted', method: 'omitted', turns: 0, summaryToo: true, cause }));
   }
   try {
-    const { output, deliverables } = readReply(await postWithRetries(scope, endpoint));
+    const { output, deliverables } = readReply(await postWithRetries(scope, endpoint), hide.text);
     if (await scope.isStopped()) scope.signal.throwIfAborted();
+    const keep = keepHidden(toolContext(scope), hide);
     const files = await Promise.all(
-      (deliverables ?? []).map(({ name, mediaType, data }) =>
-        store.blobs.putFile(name, mediaType, Buffer.from(data, 'base64')),
-      ),
+      (deliverables ?? []).map(({ name, mediaType, data }) => keep(name, mediaType, Buffer.from(data, 'base64'))),
     );
     const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE };
     const closing = { step, produced: withVersions(writer.state, files) };
@@ -108,7 +110,7 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
     if (!(error instanceof ToolError)) throw error;
     if (error.kind === 'timeout')
       return endWith({ status: 'incomplete', limit: 'toolTimeoutSeconds' }, { attempted: true });
-    const detail = `The agent's endpoint failed. ${clip(error.message, 1_000)}`;
+    const detail = `The agent's endpoint failed. ${clip(hide.text(error.message), 1_000)}`;
     return failWith({ code: 'endpoint_failed', detail, retryable: error.kind === 'transient' });
   }
 }
