@@ -6,11 +6,11 @@ export type ConsoleHandler = (event: APIGatewayProxyEvent, stream: Writable) => 
 
 /**
  * Serves the built console from `folder`, which is asked for at each request so that the API runs without a build.
- * It streams because API Gateway passes a buffered answer's bytes only with `binaryMediaTypes`, set for the whole API.
+ * It streams, so that its bytes need no base64. `bucketOrigin` is where uploads go, if not to the console's own origin.
  */
-export function createConsoleHandler(folder: () => string): ConsoleHandler {
+export function createConsoleHandler(folder: () => string, bucketOrigin?: string): ConsoleHandler {
   const handler: ConsoleHandler = async (event, stream) => {
-    const { body, ...head } = await serve(folder(), event);
+    const { body, ...head } = await serve(folder(), event, bucketOrigin);
     const answer = awslambda.HttpResponseStream.from(stream, head);
     // Only a write sends the head; `end(body)` would not.
     answer.write(body);

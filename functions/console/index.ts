@@ -1,3 +1,3 @@
 import { createConsoleHandler } from './handler.ts';
 
-export const handler = createConsoleHandler(() => import.meta.dirname);
+export const handler = createConsoleHandler(() => import.meta.dirname, process.env.SUBTHREAD_BUCKET_ORIGIN);

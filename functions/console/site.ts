@@ -25,10 +25,11 @@ const POLICY = [
   "style-src 'self'",
   "font-src 'self'",
   "img-src 'self' data:",
-  "connect-src 'self'",
   "base-uri 'none'",
   "form-action 'none'",
   "frame-ancestors 'none'",
+  // It comes last, so that the page can add the bucket to it.
+  "connect-src 'self'",
 ].join('; ');
 
 const GUARDS = {
@@ -58,12 +59,16 @@ function found(event: APIGatewayProxyEvent, gzipped: Buffer, headers: Record<str
  * The page's links are relative, which holds under any prefix that ends in a slash. For `/prod` they are made
  * absolute. A redirect would loop behind anything that drops the slash again.
  */
-async function page(folder: string, event: APIGatewayProxyEvent): Promise<Served> {
+async function page(folder: string, event: APIGatewayProxyEvent, bucketOrigin?: string): Promise<Served> {
   const { path } = event.requestContext;
   const prefix = path.endsWith('/') ? '.' : path.replace(/[^\w/.~%-]/gu, encodeURIComponent);
   const html = gunzipSync(await readFile(join(folder, PAGE + STORED_SUFFIX))).toString();
   const linked = html.replaceAll('"./assets/', `"${prefix}/assets/`);
-  return found(event, gzipSync(linked), { 'Content-Type': 'text/html; charset=utf-8', 'Cache-Control': 'no-cache' });
+  return found(event, gzipSync(linked), {
+    'Content-Type': 'text/html; charset=utf-8',
+    'Cache-Control': 'no-cache',
+    ...(bucketOrigin && { 'Content-Security-Policy': `${POLICY} ${bucketOrigin}` }),
+  });
 }
 
 async function asset(folder: string, event: APIGatewayProxyEvent, name: string): Promise<Served> {
@@ -82,7 +87,7 @@ async function asset(folder: string, event: APIGatewayProxyEvent, name: string):
   };
 }
 
-export function serve(folder: string, event: APIGatewayProxyEvent): Promise<Served> {
+export function serve(folder: string, event: APIGatewayProxyEvent, bucketOrigin?: string): Promise<Served> {
   const name = event.pathParameters?.file;
-  return name === undefined ? page(folder, event) : asset(folder, event, name);
+  return name === undefined ? page(folder, event, bucketOrigin) : asset(folder, event, name);
 }

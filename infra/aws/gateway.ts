@@ -59,11 +59,16 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
     const resource = restApi.root.resourceForPath(path);
     resource.addMethod(method, integrations[via], { operationName });
     if (browserOrigins.length > 0 && !resource.node.tryFindChild('OPTIONS')) {
-      resource.addCorsPreflight({
+      const preflight = resource.addCorsPreflight({
         allowOrigins: browserOrigins,
         allowHeaders: PREFLIGHT.allowHeaders,
         maxAge: Duration.seconds(PREFLIGHT.maxAgeSeconds),
       });
+      // Every media type counts as binary here, and a mock integration can apply its template only to text.
+      (preflight.node.defaultChild as apigateway.CfnMethod).addPropertyOverride(
+        'Integration.ContentHandling',
+        'CONVERT_TO_TEXT',
+      );
     }
   }
   // With no method to match, API Gateway reads a bearer key as a broken AWS signature. The handler answers 404.
@@ -110,6 +115,8 @@ export function createGateway(scope: Construct, instance: string, functions: Fun
     restApiName: instance,
     // An edge endpoint drops a stream after 30 idle seconds.
     endpointTypes: [apigateway.EndpointType.REGIONAL],
+    // Otherwise API Gateway reads each body as UTF-8, and silently replaces the bytes that are not.
+    binaryMediaTypes: ['*/*'],
     cloudWatchRole: false,
     deployOptions: {
       throttlingRateLimit: config.throttleRate,

@@ -8,7 +8,7 @@ import {
   Validations,
 } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
-import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
+import { INDEXES, STAGING, TABLE_KEYS } from '../../shared/store/schema.ts';
 import type { Config } from './config.ts';
 import { TIMEOUT_SECONDS } from './timeouts.ts';
 
@@ -61,13 +61,20 @@ function createBucket(scope: Construct, { encryptionKey, removalPolicy, backupDa
         expiredObjectDeleteMarker: true,
         abortIncompleteMultipartUploadAfter: Duration.days(1),
       },
+      // Nothing points at a staged upload, so it needs no backup. This also ends one that lands after its thread's erasure.
+      {
+        prefix: STAGING.prefix,
+        expiration: Duration.days(STAGING.days),
+        noncurrentVersionExpiration: Duration.days(1),
+      },
     ],
     removalPolicy,
     autoDeleteObjects: removalPolicy === RemovalPolicy.DESTROY,
   });
   Validations.of(bucket).acknowledge({
     id: 'AwsSolutions-S1',
-    reason: "Only the service's functions use the bucket. CloudTrail data events can audit it without a second bucket.",
+    reason:
+      "Only the service's functions, and requests that they sign, use the bucket. CloudTrail data events can audit it without a second bucket.",
   });
   return bucket;
 }

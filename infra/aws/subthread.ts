@@ -11,6 +11,7 @@ import {
 } from 'aws-cdk-lib';
 import { Construct } from 'constructs';
 import { createAlarms, createAlarmTopic } from './alarms.ts';
+import { allowBrowsers } from './browser-access.ts';
 import { checkProps } from './config.ts';
 import { createDashboard } from './dashboard.ts';
 import { createFunctions, type Functions } from './functions.ts';
@@ -46,6 +47,7 @@ export class Subthread extends Construct {
     const storage = createStorage(this, config);
     const functions = createFunctions(this, instance, storage, config);
     const { restApi, url } = createGateway(this, instance, functions, config);
+    allowBrowsers(storage.bucket, restApi, functions, config);
     const watched = { instance, storage, functions, restApi };
     const alarmTopic = config.alarmTopic ?? createAlarmTopic(this);
     const alarms = createAlarms(this, watched, alarmTopic);

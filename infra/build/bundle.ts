@@ -5,11 +5,14 @@ import type { BuiltFile } from './publish.ts';
 
 const ENTRY = 'index.mjs';
 
+/** The program that the worker starts to read a document. The worker looks for it beside its own code. */
+export const DOCUMENT_READER = { in: 'functions/worker/files/documents/document-reader.ts', out: 'document-reader' };
+
 /** All that one Lambda needs, the AWS SDK included. The entry file comes last, after the chunks that it names. */
 export async function bundleFunction(root: string, name: string): Promise<BuiltFile[]> {
   const { outputFiles, metafile } = await build({
     absWorkingDir: root,
-    entryPoints: [`functions/${name}/index.ts`],
+    entryPoints: [{ in: `functions/${name}/index.ts`, out: 'index' }, ...(name === 'worker' ? [DOCUMENT_READER] : [])],
     outdir: `dist/functions/${name}`,
     outExtension: { '.js': '.mjs' },
     write: false,

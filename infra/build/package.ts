@@ -5,6 +5,7 @@ import { basename, join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { type BuildOptions, build } from 'esbuild';
 import manifest from '../../package.json' with { type: 'json' };
+import { DOCUMENT_READER } from './bundle.ts';
 import { licenceNotices } from './notices.ts';
 import { publish } from './publish.ts';
 
@@ -29,7 +30,7 @@ const BUNDLES: Record<string, BuildOptions> = {
     external: Object.keys(manifest.peerDependencies),
   },
   cli: {
-    entryPoints: ['infra/cli/main.ts'],
+    entryPoints: [{ in: 'infra/cli/main.ts', out: 'main' }, DOCUMENT_READER],
     splitting: true,
     mainFields: ['module', 'main'],
     // Node 20 has no node:sqlite.

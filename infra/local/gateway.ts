@@ -146,7 +146,7 @@ export async function startGateway({ port, stage, browserOrigins = [], log }: Ga
       return send(response, { statusCode: 404, headers: { ...headers, ...cors }, body: JSON.stringify(json) });
     }
     const event = toProxyEvent(request, target, match, body);
-    if (jsonBytes(event) > PAYLOAD_BYTES) throw tooLarge("escaped into Lambda's event, it is over 6 MB");
+    if (jsonBytes(event) > PAYLOAD_BYTES) throw tooLarge("encoded into Lambda's event, it is over 6 MB");
     await integrate(match.route.integration, event, response);
   }
 

@@ -46,7 +46,7 @@ function headersOf({ rawHeaders, headers, socket }: IncomingMessage, host: strin
   ];
 }
 
-/** The event of a REST API's Lambda proxy integration. */
+/** The event of a REST API's Lambda proxy integration, where every media type counts as binary. */
 export function toProxyEvent(
   request: IncomingMessage,
   target: Target,
@@ -83,7 +83,7 @@ export function toProxyEvent(
       resourcePath: route.path,
       stage: target.stage ?? 'local',
     },
-    body: body.length > 0 ? body.toString() : null,
-    isBase64Encoded: false,
+    body: body.length > 0 ? body.toString('base64') : null,
+    isBase64Encoded: body.length > 0,
   };
 }

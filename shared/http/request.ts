@@ -6,8 +6,9 @@ import type { Route } from '../contract/route.ts';
 import { PATH_PARAMETERS, parametersOf } from '../contract/routes.ts';
 import { clip } from '../contract/text.ts';
 import { isDeeperThan, validate } from '../contract/validate.ts';
+import { decode, encodingOf, whyUndecodable } from '../runtime/encoding.ts';
 
-function decode(name: string, encoded: string): string {
+function unescaped(name: string, encoded: string): string {
   try {
     return decodeURIComponent(encoded);
   } catch {
@@ -18,7 +19,7 @@ function decode(name: string, encoded: string): string {
 /** API Gateway hands them over still encoded. */
 export function readParameters(route: Route, event: APIGatewayProxyEvent): Record<string, string> {
   const read = (name: keyof typeof PATH_PARAMETERS): string =>
-    validate(PATH_PARAMETERS[name], decode(name, event.pathParameters?.[name] ?? ''), name);
+    validate(PATH_PARAMETERS[name], unescaped(name, event.pathParameters?.[name] ?? ''), name);
   return Object.fromEntries(parametersOf(route.path).map((name) => [name, read(name)]));
 }
 
@@ -47,7 +48,7 @@ function parseBody(text: string): unknown {
   }
 }
 
-/** JSON, whatever the Content-Type says. No body is an empty object. */
+/** JSON, whatever the Content-Type says, but in the charset that it declares. No body is an empty object. */
 export function readBody(route: Route, event: APIGatewayProxyEvent): unknown {
   if (!route.body) return undefined;
   const bytes = Buffer.from(event.body ?? '', event.isBase64Encoded ? 'base64' : 'utf8');
@@ -57,7 +58,10 @@ export function readBody(route: Route, event: APIGatewayProxyEvent): unknown {
       `body: it has ${bytes.length} bytes, and a request may have 4 MiB; send less at once.`,
     );
   }
-  const body = parseBody(new TextDecoder().decode(bytes) || '{}');
+  const encoding = encodingOf(bytes, event.headers['content-type']);
+  const text = decode(bytes, encoding);
+  if (text === undefined) throw new Problem('malformed_json', `body: it ${whyUndecodable(encoding)}.`);
+  const body = parseBody(text || '{}');
   if (isDeeperThan(body, LIMITS.jsonDepth)) {
     throw new Problem('invalid_request', `body: it is nested more than ${LIMITS.jsonDepth} deep; flatten it.`);
   }

@@ -26,10 +26,13 @@ export interface Signing {
 }
 
 /** A HEAD request has no body to carry S3's own code, so the SDK names its error after the status. */
-function asMissing(key: string): (cause: Error) => never {
-  return (cause) => {
-    throw cause.name === 'NoSuchKey' || cause.name === 'NotFound' ? new MissingObjectError(key, { cause }) : cause;
-  };
+async function ofObject<Answer>(key: string, request: Promise<Answer>): Promise<Answer> {
+  try {
+    return await request;
+  } catch (cause) {
+    const { name } = cause as Error;
+    throw name === 'NoSuchKey' || name === 'NotFound' ? new MissingObjectError(key, { cause }) : cause;
+  }
 }
 
 export function undefinedIfMissing(error: unknown): undefined {
@@ -62,7 +65,7 @@ export class Bucket {
     const [client, { GetObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
     const Key = prefix + name;
     const Range = range && `bytes=${range.start}-${range.end - 1}`;
-    const { Body } = await client.send(new GetObjectCommand({ Bucket: this.#name, Key, Range })).catch(asMissing(Key));
+    const { Body } = await ofObject(Key, client.send(new GetObjectCommand({ Bucket: this.#name, Key, Range })));
     return Buffer.from((await Body?.transformToByteArray()) ?? []);
   }
 
@@ -70,14 +73,14 @@ export class Bucket {
   async sizeOf(Key: string): Promise<number | undefined> {
     const [client, { HeadObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
     const head = client.send(new HeadObjectCommand({ Bucket: this.#name, Key }));
-    return (await head.catch(asMissing(Key)).catch(undefinedIfMissing))?.ContentLength;
+    return (await ofObject(Key, head).catch(undefinedIfMissing))?.ContentLength;
   }
 
   /** The bytes stay inside S3. */
   async copy(from: string, to: string): Promise<void> {
     const [client, { CopyObjectCommand }] = await Promise.all([this.#clients.s3(), sdk()]);
     const copy = new CopyObjectCommand({ Bucket: this.#name, Key: to, CopySource: `${this.#name}/${from}` });
-    await client.send(copy).catch(asMissing(from));
+    await ofObject(from, client.send(copy));
   }
 
   /** A URL that takes a PUT of exactly `size` bytes: the length is among what is signed. */

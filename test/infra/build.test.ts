@@ -1,10 +1,17 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
 import { cp, mkdir, readdir, readFile, stat, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 import { expect, test } from 'vitest';
+import { DOCUMENT_LIMITS } from '../../functions/worker/files/documents/types.ts';
+import { bundleFunction } from '../../infra/build/bundle.ts';
 import { publish } from '../../infra/build/publish.ts';
+import { once as lazily } from '../../shared/runtime/once.ts';
 import { tempFolder } from '../support/temp-folder.ts';
 import { buildFunctions, ROOT, run } from './template.ts';
+
+const workerBundle = lazily(() => bundleFunction(ROOT, 'worker'));
 
 const files = (texts: Record<string, string>) =>
   Object.entries(texts).map(([name, text]) => ({ name, contents: Buffer.from(text) }));
@@ -35,6 +42,23 @@ test('builds at the same time each end with every file whole', async () => {
     expect(sizes).toEqual([text.length, text.length]);
   }
   expect(await readdir(folder)).toEqual(['out']);
+});
+
+test.each([
+  ['report.pdf', 'Dairy report'],
+  ['report.docx', 'Dairy report'],
+  ['sales.xlsx', '2024-02-01'],
+  ['talk.pptx', 'Dairy plan'],
+])("the worker's bundle reads %s with no package beside it", async (name, text) => {
+  const folder = join(tempFolder(), 'worker');
+  await publish(folder, await workerBundle());
+  const bytes = await readFile(join(ROOT, 'test/stack/files/samples', name));
+  const asked = JSON.stringify({ size: bytes.length, limits: DOCUMENT_LIMITS });
+  const reader = fork(join(folder, 'document-reader.mjs'), [asked], { execArgv: [], silent: true });
+  reader.stdin.end(bytes);
+  expect(await once(reader, 'message')).toContainEqual(
+    expect.objectContaining({ text: expect.stringContaining(text) }),
+  );
 });
 
 test('bundled into an installed package, the construct finds the functions beside it', async () => {

@@ -75,7 +75,19 @@ describe('state', () => {
         ExpiredObjectDeleteMarker: true,
         AbortIncompleteMultipartUpload: { DaysAfterInitiation: 1 },
       },
+      {
+        Status: 'Enabled',
+        Prefix: '_uploads/',
+        ExpirationInDays: 1,
+        NoncurrentVersionExpiration: { NoncurrentDays: 1 },
+      },
     ]);
+  });
+
+  test("takes signed requests from the console's page and from no other", () => {
+    const [{ AllowedOrigins, AllowedMethods }] = template.one('S3::Bucket').CorsConfiguration.CorsRules;
+    expect([AllowedOrigins, AllowedMethods]).toEqual([[expect.stringContaining('.execute-api.')], ['GET', 'PUT']]);
+    expect(template.lambda('console').Environment.Variables.SUBTHREAD_BUCKET_ORIGIN).toContain('RegionalDomainName');
   });
 
   test("the table has the store's keys and keys-only indexes, and no stream or TTL", () => {
@@ -178,7 +190,7 @@ describe('the gateway', () => {
       expect(Integration.Uri).toContain(`${api.arn}/invocations`);
       expect(Integration.TimeoutInMillis).toBeGreaterThanOrEqual(api.Timeout * 1000);
       expect(Integration.TimeoutInMillis).toBeLessThanOrEqual(29_000);
-      // Any other media type would need binaryMediaTypes.
+      // A buffered answer is JSON text, never bytes.
       expect('answer' in route && typeof route.answer).not.toBe('string');
     }
   });
@@ -246,8 +258,8 @@ describe('permissions', () => {
     expect(lines).toMatchSnapshot();
   });
 
-  test('the console is given no setting, and may only write its log', () => {
-    expect(template.lambda('console')).not.toHaveProperty('Environment');
+  test("the console is told only the bucket's address, and may only write its log", () => {
+    expect(Object.keys(template.lambda('console').Environment.Variables)).toEqual(['SUBTHREAD_BUCKET_ORIGIN']);
     expect(template.allowed('console').filter((pair) => !pair.startsWith('logs:'))).toEqual([]);
   });
 

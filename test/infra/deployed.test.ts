@@ -216,7 +216,9 @@ describe('the synthesised bundles, under the variables of the template', () => {
       { name: 'write_deliverable', input: { name: 'brief.md', content: 'A brief' } },
     ];
     providers.openai.reply = ({ results }) => results[0]?.text ?? { calls };
-    expect(await delegate('writer', 'Write')).toMatchObject({
+    const files = [{ name: 'brief.md', mediaType: 'text/markdown', data: btoa('A draft') }];
+    const asked = { parent: 'planner', attachment: 'writer', prompt: 'Write', files };
+    expect(await ok('POST', '/v1/threads/t/delegations?wait=25', asked)).toMatchObject({
       output: 'got pear',
       deliverables: [{ name: 'brief.md' }],
     });

@@ -220,7 +220,9 @@ test("the gateway answers each path's preflight, and lets pages read its own err
     expect(ResponseParameters['method.response.header.Access-Control-Allow-Origin']).toBe(`'${ORIGINS[0]}'`);
     expect(ResponseParameters['method.response.header.Access-Control-Allow-Headers']).toBe("'Authorization,*'");
     expect(ResponseTemplates['application/json']).toContain(`$origin == "${ORIGINS[1]}"`);
+    expect(Integration.ContentHandling).toBe('CONVERT_TO_TEXT');
   }
+  expect(full.one('S3::Bucket').CorsConfiguration.CorsRules[0].AllowedOrigins).toEqual(expect.arrayContaining(ORIGINS));
   expect(full.one('ApiGateway::GatewayResponse', 'GatewayTHROTTLED').ResponseParameters).toMatchObject({
     'gatewayresponse.header.Access-Control-Allow-Origin': "'*'",
   });

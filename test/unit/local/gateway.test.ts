@@ -85,14 +85,18 @@ describe('the event', () => {
     expect(context.getRemainingTimeInMillis()).toBeLessThanOrEqual(29_000);
   });
 
-  it("has the body as text, null for no query, dot segments unresolved and a tunnel's scheme", async () => {
+  it("has the body's bytes, null for no query, dot segments unresolved and a tunnel's scheme", async () => {
     const buffered = answering();
     const { url, call } = await serve({ buffered });
     await call('POST', '/things/a', '翻译'.repeat(50_000));
     await sendRaw(url, '/things/%2E%2E', ['Host', 'tunnel.test', 'x-forwarded-proto', 'https']);
 
     const [[posted], [dotted]] = buffered.mock.calls;
-    expect(posted).toMatchObject({ body: '翻译'.repeat(50_000), isBase64Encoded: false, queryStringParameters: null });
+    expect(posted).toMatchObject({
+      body: Buffer.from('翻译'.repeat(50_000)).toString('base64'),
+      isBase64Encoded: true,
+      queryStringParameters: null,
+    });
     expect(dotted).toMatchObject({ pathParameters: { thing: '%2E%2E' }, headers: { 'X-Forwarded-Proto': 'https' } });
   });
 });
@@ -111,13 +115,13 @@ describe("the gateway's own answers", () => {
     expectProblem(await outside('GET', '/production/things/a'), 404, 'route_not_found');
   });
 
-  it('is 413, which the sender can read, past 10 MB or past 6 MB once escaped', async () => {
+  it('is 413, which the sender can read, past 10 MB or past 6 MB once encoded', async () => {
     const buffered = answering();
     const { call } = await serve({ buffered });
     expectProblem(await call('POST', '/things/a', 'x'.repeat(30 * MIB)), 413, 'too_large');
-    expectProblem(await call('POST', '/things/a', '"'.repeat(3.5 * MIB)), 413, 'too_large');
+    expectProblem(await call('POST', '/things/a', 'x'.repeat(4.5 * MIB)), 413, 'too_large');
     expect(buffered).not.toHaveBeenCalled();
-    expect((await call('POST', '/things/a', 'x'.repeat(5.5 * MIB))).status).toBe(200);
+    expect((await call('POST', '/things/a', '"'.repeat(4.4 * MIB))).status).toBe(200);
   });
 
   it('refuses a port in use in one line', async () => {

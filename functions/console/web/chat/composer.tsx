@@ -1,31 +1,22 @@
 import { useMutation } from '@tanstack/react-query';
 import { ArrowUp, Paperclip, X } from 'lucide-react';
 import { type KeyboardEvent, type ReactNode, type SubmitEvent, useEffect, useRef, useState } from 'react';
-import type { FileInput, Run } from '../../../../shared/client/index.ts';
+import type { Run } from '../../../../shared/client/index.ts';
 import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
 import { LIMITS } from '../../../../shared/contract/limits.ts';
 import { useTeam } from '../agents/names.ts';
 import { useAgent, useProviders } from '../agents/queries.ts';
 import { useAccess, useDraft, useRefusal } from '../app/access.ts';
 import { Button } from '../ui/button.tsx';
-import { dataUrlOf } from '../ui/files.ts';
 import { ErrorNotice } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { randomId } from './random-id.ts';
-
-/** Base64 makes four bytes of three. */
-const MOST_FILE_BYTES = (LIMITS.requestBytes * 3) / 4;
 
 interface Message {
   prompt: string;
   files: File[];
   /** New with every edit, so sending the same message again after a lost answer makes no second run. */
   idempotencyKey: string;
-}
-
-async function inline(file: File): Promise<FileInput> {
-  const url = await dataUrlOf(file);
-  return { name: file.name, mediaType: file.type || 'application/octet-stream', data: url.slice(url.indexOf(',') + 1) };
 }
 
 interface Props {
@@ -58,10 +49,10 @@ export function Composer({ agent, thread, draftName, firstTo, onSent }: Props): 
 
   const sending = useMutation({
     async mutationFn({ prompt, files, idempotencyKey }: Message) {
-      if (files.reduce((bytes, { size }) => bytes + size, 0) > MOST_FILE_BYTES) {
-        throw new Error(t.chat.tooLarge(t.format.size(MOST_FILE_BYTES)));
+      if (files.some(({ size }) => size > LIMITS.uploadBytes)) {
+        throw new Error(t.chat.tooLarge(t.format.size(LIMITS.uploadBytes)));
       }
-      const input = { thread, prompt, files: await Promise.all(files.map(inline)), stream: true };
+      const input = { thread, prompt, files, stream: true };
       const asked = to ? { ...input, parent: agent, attachment: to.id } : { ...input, agent };
       await onSent(await client.runs.start(asked, { idempotencyKey: `${idempotencyKey} ${to?.id ?? '-'}` }));
       setMessage(undefined);

@@ -32,7 +32,7 @@ export const enRuns = {
     sendTo: 'Send to',
     directly: 'Straight to a sub agent',
     addFiles: 'Add files',
-    tooLarge: (most: string) => `One message can carry ${most} of files. Remove some.`,
+    tooLarge: (most: string) => `A file can have up to ${most}. Remove any that is larger.`,
     keysHint: 'Enter sends. Shift+Enter starts a new line.',
     offlineTeam: 'To delegate, choose a sub agent in “Send to”.',
     reset: (name: string) => `Session reset: ${name}`,

@@ -31,7 +31,7 @@ export const frRuns: typeof enRuns = {
     sendTo: 'Envoyer à',
     directly: 'Directement à un sous-agent',
     addFiles: 'Joindre des fichiers',
-    tooLarge: (most) => `Un message peut porter ${most} de fichiers. Retirez-en.`,
+    tooLarge: (most) => `Un fichier peut faire jusqu’à ${most}. Retirez ceux qui dépassent.`,
     keysHint: 'Entrée envoie. Maj+Entrée passe à la ligne.',
     offlineTeam: 'Pour déléguer, choisissez un sous-agent dans « Envoyer à ».',
     reset: (name) => `Session réinitialisée : ${name}`,
