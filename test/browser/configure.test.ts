@@ -1,7 +1,10 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { button, confirm, counts, expectAccessible, goTo, isInView, SWITCH, shows, startConsole } from './console.ts';
 
-const { client, open } = await startConsole();
+const { client, open } = await startConsole({
+  env: { SUBTHREAD_TOOL_FUNCTIONS: `orders=${join(import.meta.dirname, '../stack/worker/order-function.mjs')}` },
+});
 
 async function team(parent: string, skills: Record<string, string> = { notes: 'listener' }) {
   await client.agents.put(parent, { name: parent });
@@ -193,4 +196,24 @@ test('tools are added, edited and removed, and their secret headers are kept uns
   await button(page, 'Remove lookup').click();
   await confirm(page, 'Remove');
   expect(await toolsOf()).toEqual([{ type: 'deliverables' }]);
+});
+
+test("a Lambda tool is shown and kept, and another tool's headers outlast a new name and path", async () => {
+  const named = { description: 'Finds.', inputSchema: {} };
+  const lambda = { ...named, type: 'lambda', name: 'find_order', function: 'orders', secrets: ['shop'] };
+  const headers = { 'X-Token': '{{secrets.shop}}' };
+  await client.agents.put('shop', {
+    tools: [lambda, { ...named, type: 'http', name: 'old', url: `${client.url}/old`, headers }],
+  });
+  const page = await open('/agents/shop/tools');
+  await shows(page.getByRole('listitem').filter({ hasText: 'find_order' }), 'Lambda: orders');
+
+  await button(page, 'Edit old').click();
+  await page.getByLabel('Name').fill('new');
+  await page.getByLabel('URL').fill(`${client.url}/new`);
+  await confirm(page, 'Save');
+  expect((await client.agents.get('shop')).tools).toEqual([
+    lambda,
+    expect.objectContaining({ name: 'new', secretNames: ['shop'] }),
+  ]);
 });
