@@ -77,6 +77,11 @@ function resultText({ text: shown, length, seq }: ShownResult): string {
   return isBlank(shown) ? '[The tool returned nothing.]' : shown.toWellFormed();
 }
 
+function imagesNote({ images }: ShownResult): string {
+  const names = images?.map(({ name }) => JSON.stringify(name)).join(', ');
+  return names ? `\n[This result's images follow the results, in call order: ${names}.]` : '';
+}
+
 function stepMessages(step: TurnStep): Message[] {
   const canReason = step.parts.every((part) => part.type !== 'reasoning' || part.text.isWellFormed());
   const content = step.parts.flatMap((part): Part[] => {
@@ -93,11 +98,20 @@ function stepMessages(step: TurnStep): Message[] {
   if (step.correction) return [assistant, { role: 'user', content: [text(step.correction)] }];
 
   // Results are stored as they come, and sent in call order.
-  const results = callsOf(step.parts).flatMap(({ id, name }): Part[] => {
+  const answered = callsOf(step.parts).flatMap(({ id, name }) => {
     const result = step.results.find(({ call }) => call === id);
-    return result ? [{ type: 'result', id, name, text: resultText(result), isError: result.isError }] : [];
+    return result ? [{ id, name, result }] : [];
   });
-  return results.length > 0 ? [assistant, { role: 'tool', content: results }] : [assistant];
+  if (answered.length === 0) return [assistant];
+  const results = answered.map(({ id, name, result }): Part => {
+    return { type: 'result', id, name, text: resultText(result) + imagesNote(result), isError: result.isError };
+  });
+  // Chat Completions takes no image in a tool's message, and every provider takes one in a user's.
+  const images = answered
+    .flatMap(({ result }) => result.images ?? [])
+    .map((image): Part => ({ type: 'file', ...image }));
+  const messages: Message[] = [assistant, { role: 'tool', content: results }];
+  return images.length > 0 ? [...messages, { role: 'user', content: images }] : messages;
 }
 
 function note(...lines: (string | undefined)[]): Part {

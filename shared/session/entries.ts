@@ -45,6 +45,8 @@ export interface Call {
   input: Record<string, unknown>;
   options?: ProviderOptions;
   child?: Child;
+  /** Of a call to a remote tool: a hash of that tool's address and its name there. The call goes to no other. */
+  target?: string;
   /** Set on a call that must not run: its error result, and the limit that it met, if any. */
   refused?: { detail: string; limit?: LimitName };
 }
@@ -103,6 +105,8 @@ export interface Result {
   shown?: number;
   isError?: true;
   deliverables?: DeliverableRef[];
+  /** The images that the model is shown with the text. */
+  images?: FileRef[];
   /** Of a sub-agent, and of all under it. */
   childUsage?: Usage;
   warnings?: string[];

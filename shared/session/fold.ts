@@ -123,9 +123,9 @@ function deliver(state: SessionState, files: DeliverableRef[], seq: number): Ses
 
 function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
   const { turn, childUsage } = openRun(state);
-  const { seq, call, text, shown, isError = false } = entry;
+  const { seq, call, text, shown, isError = false, images } = entry;
   // A plain slice would keep the whole text alive in a warm worker.
-  const result = { seq, call, text: structuredClone(text.slice(0, shown)), length: text.length, isError };
+  const result = { seq, call, text: structuredClone(text.slice(0, shown)), length: text.length, isError, images };
   const steps = turn.steps.map((step, index) =>
     index === turn.steps.length - 1 ? { ...step, results: [...step.results, result] } : step,
   );

@@ -19,7 +19,7 @@ function shortenStep(step: TurnStep): TurnStep {
   return {
     seq: step.seq,
     parts: step.parts.flatMap(shortenPart),
-    results: step.results.map((result) => ({ ...result, text: head(result.text, KEPT_BYTES) })),
+    results: step.results.map((result) => ({ ...result, text: head(result.text, KEPT_BYTES), images: undefined })),
     correction: step.correction && clip(step.correction, KEPT_BYTES),
     shortened: true,
   };

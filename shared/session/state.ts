@@ -18,6 +18,7 @@ export interface ShownResult {
   text: string;
   length: number;
   isError: boolean;
+  images?: FileRef[];
 }
 
 export interface TurnStep {

@@ -37,7 +37,11 @@ export function withhold(before: SessionState, { what, turn: index = 0 }: Withhe
 /** The state in which these images and PDFs are sent by name only. */
 export function withoutMedia(state: SessionState, refused: Step['mediaRefused']): SessionState {
   if (!refused) return state;
-  const strip = (turn: Turn): Turn => ({ ...turn, files: turn.files.map(({ media: _, ...file }) => file) });
+  const strip = (turn: Turn): Turn => ({
+    ...turn,
+    files: turn.files.map(({ media: _, ...file }) => file),
+    steps: turn.steps.map((step) => ({ ...step, results: step.results.map(({ images: _, ...result }) => result) })),
+  });
   const open = openRun(state);
   const turn = refused === 'earlier' ? open.turn : strip(open.turn);
   return { ...state, summaryDraft: undefined, turns: state.turns.map(strip), open: { ...open, turn } };

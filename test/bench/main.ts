@@ -17,6 +17,7 @@ const PARTS = {
   cache: "how much input a provider's prompt cache serves",
   trees: '200 three-level trees at once, and cancelling one',
   streams: 'the first delta, and 200 open streams',
+  replies: 'the memory of a step whose 60 calls each answer 8 MiB',
   bundles: "the client's size, the api's import time, and what a worker loads",
   console: 'the size of the first view, and a long timeline',
 };

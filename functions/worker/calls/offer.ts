@@ -1,35 +1,17 @@
 import { clip } from '../../../shared/contract/text.ts';
 import { historyTraits, type ToolSpec } from '../../../shared/session/context.ts';
-import type { Call } from '../../../shared/session/entries.ts';
 import { sum, textTokens } from '../../../shared/session/tokens.ts';
-import type { StoredAttachment } from '../../../shared/store/records.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
 import { simplified } from '../tools/portable-schema.ts';
-import { MOST_TOOLS, quoted, type Tool } from '../tools/tool.ts';
+import { MOST_TOOLS, quoted } from '../tools/tool.ts';
 import { subAgentSpec } from './sub-agent.ts';
+import type { AgentTool, Toolbox } from './toolbox.ts';
 
 /** MCP tools give way once the instructions and all tools would take more of the context than this. */
 const FRAME_SHARE = 0.8;
 const MOST_WARNINGS = 10;
 const WARNING_BYTES = 700;
-
-/** A tool of the agent, under the name that its model knows. */
-export interface AgentTool extends Tool {
-  /** Of a remote tool: a hash of where it is and what it is called there. A stored call goes to no other. */
-  target?: string;
-  /** Of an MCP server's tool: its place in that server's list. */
-  place?: number;
-}
-
-export type BoundCall = Call & { target?: string };
-
-export interface Toolbox {
-  tools: AgentTool[];
-  attachments: StoredAttachment[];
-  /** What the agent has and could not be given. */
-  warnings: string[];
-}
 
 export interface Offer extends Toolbox {
   /** As the model is shown them, sorted by name. */

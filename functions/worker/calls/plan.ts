@@ -10,8 +10,9 @@ import type { RawCall, ReplyPart } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { admit } from '../run/tree-limits.ts';
 import { legalName, quoted } from '../tools/tool.ts';
-import { type AgentTool, type BoundCall, bounded, type Offer } from './offer.ts';
+import { bounded, type Offer } from './offer.ts';
 import { SubAgentInput } from './sub-agent.ts';
+import type { AgentTool } from './toolbox.ts';
 
 /** What every provider takes as a call's id. */
 const LEGAL_ID = /^[\w-]{1,40}$/;
@@ -40,11 +41,7 @@ function parseInput(text: string): Record<string, unknown> | undefined {
 }
 
 /** Checks the input of a call to a remote tool, and binds the call to that tool. */
-async function planRemote(
-  { warnings, checkUntil }: Planning,
-  call: Call,
-  { spec, target }: AgentTool,
-): Promise<BoundCall> {
+async function planRemote({ warnings, checkUntil }: Planning, call: Call, { spec, target }: AgentTool): Promise<Call> {
   const refuse = (why: string): Call => ({ ...call, refused: { detail: `The tool was not called: ${why}` } });
   if (performance.now() > checkUntil) return refuse("checking this step's inputs took too long. Make fewer calls.");
   const checked = await checkInput(spec.inputSchema, call.input);
@@ -95,7 +92,11 @@ async function planCall(
  * Turns what the model wrote into a step that any provider will take back. Each call gets a legal name, an id that
  * is new to the session and an object for input; one that cannot run is kept, with the reason as its result.
  */
-export async function planStep(scope: ActionScope, offer: Offer, reply: ReplyPart[]): Promise<StepPart[]> {
+export async function planStep(
+  scope: ActionScope,
+  offer: Offer,
+  reply: ReplyPart[],
+): Promise<{ parts: StepPart[]; warnings: string[] }> {
   const { state, open } = scope.writer;
   const earlier = [...state.turns, open.turn].flatMap((turn) => turn.steps.flatMap((step) => callsOf(step.parts)));
   const taken = new Set(earlier.map(({ id }) => id));
@@ -111,18 +112,20 @@ export async function planStep(scope: ActionScope, offer: Offer, reply: ReplyPar
     taken.add(id);
     parts.push(await planCall(scope, planning, part, { id, index }));
   }
+  const warnings = bounded([...planning.warnings]);
   if (calls > MOST_CALLS) {
-    offer.warnings.push(`The model made ${calls} calls in one step. Only the first ${MOST_CALLS} were kept.`);
+    warnings.push(`The model made ${calls} calls in one step. Only the first ${MOST_CALLS} were kept.`);
   }
-  offer.warnings.push(...bounded([...planning.warnings]));
 
   const delegations = callsOf(parts).filter((call) => call.child);
   const children = delegations.flatMap((call) => call.child?.run ?? []);
   const refusals = await admit(scope, children);
-  return parts.map((part) => {
-    const limit = part.type === 'call' ? refusals[delegations.indexOf(part)] : undefined;
+  const admitted = parts.map((part): StepPart => {
+    if (part.type !== 'call') return part;
+    const limit = refusals[delegations.indexOf(part)];
     return limit
       ? { ...part, child: undefined, refused: { detail: `Not sent: the limit ${limit} is reached.`, limit } }
       : part;
   });
+  return { parts: admitted, warnings };
 }

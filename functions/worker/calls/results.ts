@@ -8,6 +8,7 @@ import { lastCalls } from '../../../shared/session/next.ts';
 import type { SessionState } from '../../../shared/session/state.ts';
 import type { RunScope } from '../run/scope.ts';
 import type { ToolResult } from '../tools/tool.ts';
+import { withinImageLimits } from './images.ts';
 
 /** Cutting a result shorter than this would save less than its marker takes. */
 const LEAST_SHOWN_BYTES = 400;
@@ -41,7 +42,7 @@ function withinFileLimit(state: SessionState, result: CallResult): CallResult {
 
 export function appendResult(scope: RunScope, call: Call, given: CallResult): Promise<void> {
   return scope.writer.append(scope.run.id, (state) => {
-    const result = withinFileLimit(state, given);
+    const result = withinImageLimits(state, scope.contextTokens, withinFileLimit(state, given));
     const deliverables = withVersions(state, result.files ?? []);
     const text = [...deliverables.map((file) => `Saved ${describeFile(file)}.`), result.text]
       .filter(Boolean)
@@ -55,6 +56,7 @@ export function appendResult(scope: RunScope, call: Call, given: CallResult): Pr
       shown: shown < text.length ? shown : undefined,
       isError: result.isError || undefined,
       deliverables: deliverables.length > 0 ? deliverables : undefined,
+      images: result.images?.length ? result.images : undefined,
       childUsage: result.childUsage,
       warnings: result.warnings?.length ? result.warnings : undefined,
     };

@@ -5,17 +5,32 @@ import { openCalls } from '../../../shared/session/next.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type ActionResult, CONTINUE } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
-import { type Tool, ToolError } from '../tools/tool.ts';
+import { type Tool, type ToolContext, ToolError } from '../tools/tool.ts';
 import { reconcileChildren } from './children.ts';
 import { appendResult, type CallResult } from './results.ts';
+import { type RemoteCall, sideBySide } from './side-by-side.ts';
 import { toolContext } from './tool-context.ts';
-import { toolsOf } from './toolbox.ts';
+import { type AgentTool, toolsOf } from './toolbox.ts';
 
-async function resultOf(scope: ActionScope, tool: Tool | undefined, call: Call): Promise<CallResult> {
-  if (!tool) return { text: `The tool "${call.name}" is no longer available.`, isError: true };
+/** A name may have passed to another tool since the step. Only a call that was stored with no target goes by name. */
+function toolFor(tools: AgentTool[], { name, target }: Call): Tool | undefined {
+  return tools.find((tool) => (target ? tool.target === target : tool.spec.name === name));
+}
+
+async function resultOf(
+  scope: ActionScope,
+  tool: Tool | undefined,
+  call: Call,
+  waitForMemory?: ToolContext['waitForMemory'],
+): Promise<CallResult> {
+  if (!tool) {
+    const text = `The tool "${call.name}" is no longer available: its server is down, or it was changed or removed.`;
+    return { text, isError: true };
+  }
+  const context = { ...toolContext(scope), waitForMemory };
   try {
     // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
-    return await tool.run(call.input, toolContext(scope), digest(scope.run.id, scope.writer.open.stepCount, call.id));
+    return await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
   } catch (error) {
     if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };
     if (error instanceof MissingObjectError) return { text: 'The file is missing from storage.', isError: true };
@@ -32,18 +47,18 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
   const { writer } = scope;
   const own = openCalls(writer.open).filter((call) => !call.child);
   const tools = own.some((call) => !call.refused) ? (await toolsOf(scope)).tools : [];
-  const remote: (() => Promise<void>)[] = [];
+  const remote: RemoteCall[] = [];
   for (const call of own) {
-    const tool = tools.find(({ spec }) => spec.name === call.name);
+    const tool = toolFor(tools, call);
     if (call.refused) {
       await appendResult(scope, call, { text: call.refused.detail, isError: true });
     } else if (!tool?.remote) {
       await scope.beforeCall();
       await appendResult(scope, call, await resultOf(scope, tool, call));
     } else {
-      remote.push(async () => {
+      remote.push(async (waitForMemory) => {
         await scope.beforeCall();
-        const result = await resultOf(scope, tool, call);
+        const result = await resultOf(scope, tool, call, waitForMemory);
         if (await scope.isStopped()) scope.signal.throwIfAborted();
         await appendResult(scope, call, result);
       });
@@ -51,9 +66,6 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
   }
 
   await reconcileChildren(scope);
-  // All are waited for even if one throws, so that none appends after the run has moved on.
-  for (const settled of await Promise.allSettled(remote.map((call) => call()))) {
-    if (settled.status === 'rejected') throw settled.reason;
-  }
+  if (!(await sideBySide(scope, remote))) return CONTINUE;
   return openCalls(writer.open).length > 0 ? { kind: 'suspend' } : CONTINUE;
 }

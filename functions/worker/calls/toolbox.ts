@@ -2,17 +2,29 @@ import { BUILT_IN_TOOLS } from '../../../shared/contract/agents.ts';
 import { callsOf } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { all } from '../../../shared/store/listing.ts';
-import type { McpTool } from '../../../shared/store/records.ts';
+import type { McpTool, StoredAttachment } from '../../../shared/store/records.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { deliverableTools } from '../tools/built-in/deliverables.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
 import { httpTool } from '../tools/remote/http.ts';
 import { lambdaTool } from '../tools/remote/lambda.ts';
-import { legalName, quoted, ToolError } from '../tools/tool.ts';
-import type { AgentTool, BoundCall, Toolbox } from './offer.ts';
+import { legalName, quoted, type Tool, ToolError } from '../tools/tool.ts';
 import { sessionReader, toolContext } from './tool-context.ts';
 
-export { type Offer, offerOf } from './offer.ts';
+/** A tool of the agent, under the name that its model knows. */
+export interface AgentTool extends Tool {
+  /** Of a remote tool: a hash of where it is and what it is called there. A stored call goes to no other. */
+  target?: string;
+  /** Of an MCP server's tool: its place in that server's list. */
+  place?: number;
+}
+
+export interface Toolbox {
+  tools: AgentTool[];
+  attachments: StoredAttachment[];
+  /** What the agent has and could not be given. */
+  warnings: string[];
+}
 
 interface Served {
   tools: AgentTool[];
@@ -23,8 +35,9 @@ interface Served {
 function ownTools(scope: ActionScope): AgentTool[] {
   return scope.agent.tools.flatMap((tool): AgentTool[] => {
     if (tool.type === 'http') return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name) }];
-    if (tool.type === 'lambda')
+    if (tool.type === 'lambda') {
       return [{ ...lambdaTool(scope, tool), target: digest(tool.type, tool.function, tool.name) }];
+    }
     return tool.type === 'deliverables' ? deliverableTools.map((builtIn) => builtIn.over(sessionReader(scope))) : [];
   });
 }
@@ -49,7 +62,7 @@ async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
 /** Where each name led when the model last called it. */
 function pastTargets({ writer }: ActionScope): Map<string, string | undefined> {
   const steps = [...writer.state.turns, writer.open.turn].flatMap((turn) => turn.steps);
-  const calls = steps.flatMap((step): BoundCall[] => callsOf(step.parts)).filter((call) => call.target);
+  const calls = steps.flatMap((step) => callsOf(step.parts)).filter((call) => call.target);
   return new Map(calls.map(({ name, target }) => [name, target]));
 }
 

@@ -3,8 +3,8 @@ import type { RunError, Usage } from '../../../shared/contract/runs.ts';
 import { isBlank } from '../../../shared/contract/text.ts';
 import { callsOf, type Step, textOf } from '../../../shared/session/entries.ts';
 import { outcomeOf } from '../../../shared/session/next.ts';
+import type { Offer } from '../calls/offer.ts';
 import { planStep } from '../calls/plan.ts';
-import type { Offer } from '../calls/toolbox.ts';
 import type { Reply } from '../models/types.ts';
 import { type ActionResult, CONTINUE, endWith, failWith } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
@@ -87,10 +87,10 @@ export async function afterReply(
 
   // The last call of a reply that was cut short may be half written, so none of them runs.
   const written = finish === 'length' ? reply.parts.filter((part) => part.type !== 'call') : reply.parts;
-  const parts = await planStep(scope, offer, written);
+  const { parts, warnings: planned } = await planStep(scope, offer, written);
   const calls = callsOf(parts);
   await recordUsage(scope, usage, { delegates: calls.some((call) => call.child) });
-  const warnings = [...(asked.warnings ?? []), ...offer.warnings, ...reply.warnings];
+  const warnings = [...(asked.warnings ?? []), ...offer.warnings, ...planned, ...reply.warnings];
   const step: Step = {
     ...asked,
     model,

@@ -28,9 +28,9 @@ export interface ToolResult {
   isError?: boolean;
   /** They become the next versions of the session's deliverables. */
   files?: FileRef[];
+  /** For the model to see, as far as its context has room. */
+  images?: FileRef[];
   /** What the result goes without. They become warnings of the run. */
-  warnings?: string[];
-  /** For the run's caller: what of the reply was left out. */
   warnings?: string[];
 }
 

@@ -69,6 +69,7 @@ export async function open({ model, dynamodb, s3, sqs, contextTokens, data }: Se
   if ((await stack.call('GET', '/v1/agents/boss/attachments/shared')).status === 404)
     await hire(stack, { contextTokens });
   return {
+    hire: (helper: object) => hire(stack, helper),
     delegate: (session: string, prompt: string, attachment?: string) => delegate(stack, session, prompt, attachment),
     /** The functions' calls to SQS and S3 since the last time, by command. */
     takeCalls() {

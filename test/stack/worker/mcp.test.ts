@@ -5,7 +5,7 @@ import { createServer as createEverything } from '@modelcontextprotocol/server-e
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseJson } from '../../../shared/contract/json.ts';
 import { PROVIDERS } from '../../support/providers/index.ts';
-import { call, startWorld } from './world.ts';
+import { call, POLL, startWorld } from './world.ts';
 
 const world = await startWorld();
 const { model, tools } = world;
@@ -15,6 +15,8 @@ const object = (properties, more = {}) => ({ type: 'object', properties, ...more
 const listed = (name, more = {}) => ({ name, description: `The tool ${name}.`, inputSchema: object({}), ...more });
 const many = (count, prefix = 'tool') => Array.from({ length: count }, (_, n) => listed(`${prefix}${n}`));
 const said = (text) => ({ content: [{ type: 'text', text }] });
+
+const imagesIn = ({ messages }) => messages.flatMap(({ parts }) => parts).filter(({ type }) => type === 'file');
 
 /** A server with no SDK, so that it can say what an SDK would refuse to. `list` may be a function of the cursor. */
 function mcp(list, answer = ({ name }) => said(`${name} ran`), { events = false } = {}) {
@@ -218,6 +220,130 @@ it('makes one call and gets one result, whatever the blocks of that result are',
   expect(server.calls).toHaveLength(cases.length);
 });
 
+describe('a call', () => {
+  it('goes to no other server when its own goes down, nor does a later call by that name', async () => {
+    let isDown = false;
+    const first = mcp(() => (isDown ? undefined : { tools: [listed('delete_row')] }));
+    const second = mcp([listed('delete_row')]);
+    const api = await world.hire({ tools: [first.config, second.config] });
+    const steps = [[call('delete_row')], [call('delete_row')]];
+    model.reply = async () => {
+      if (!isDown) {
+        isDown = true;
+        // An edit makes the worker connect again, as one that takes the run over must.
+        await api.ok('PATCH', '/agents/helper', { tools: [{ ...first.config, allow: ['delete_row'] }, second.config] });
+      }
+      return steps.length > 0 ? { calls: steps.shift() } : 'done';
+    };
+    await api.delegate('t', 'delete it');
+    const [before, after] = model.requests.map((request) => request.tools.map(({ name }) => name));
+    expect(model.requests.flatMap(({ results }) => results.map(({ text }) => text))).toEqual([
+      expect.stringContaining('no longer available'),
+      expect.stringContaining('There is no tool'),
+    ]);
+    expect(after).toEqual([before[1]]);
+    expect(second.calls).toEqual([]);
+  });
+
+  it('is not sent to the address that its HTTP tool has been given since the step', async () => {
+    const [test, live] = [tools.tool('wipe', () => 'wiped'), tools.tool('wipe', () => 'wiped')];
+    const api = await world.hire({ tools: [test.config] });
+    model.reply = async ({ results }) => {
+      await api.ok('PATCH', '/agents/helper', { tools: [live.config] });
+      return results[0]?.text ?? { calls: [call('wipe')] };
+    };
+    expect((await api.delegate('t', 'wipe it')).output).toContain('no longer available');
+    expect(live.calls).toEqual([]);
+  });
+});
+
+describe('an image that a tool returns', () => {
+  const png = (size = 100) => Buffer.concat([Buffer.from('89504e470d0a1a0a', 'hex')], size);
+  const drawn = (...images) => ({
+    content: images.map((bytes) => ({ type: 'image', mimeType: 'image/png', data: bytes.toString('base64') })),
+  });
+  const draw = (...images) => mcp([listed('draw')], () => drawn(...images)).config;
+
+  it.each(PROVIDERS)('is seen on %s, in call order, and on the next turn too', async (name) => {
+    const provider = world.provider(name);
+    const mislabelled = { 'content-type': 'application/octet-stream' };
+    const shot = tools.tool('shot', ({ response }) => void response.writeHead(200, mislabelled).end(png(200)));
+    const agent = { tools: [draw(png(100)), shot.config] };
+    const { api, last } = await use(agent, [call('shot'), call('draw')], provider);
+    const seen = [200, 100].map((size) => ({ type: 'file', mediaType: 'image/png', size }));
+    expect(imagesIn(last)).toEqual(seen);
+    expect(last.prompts).toEqual(['use your tools']);
+    const later = await api.delegate('t', 'and now?');
+    expect(imagesIn(provider.requests.at(-1))).toEqual(seen);
+    expect((await api.context(later)).messages.map(({ role }) => role).join()).toContain('tool,user,assistant');
+  });
+
+  it('is only named, with a warning, if it is broken, too large or past the room for images', async () => {
+    const images = [Buffer.from('dots'), png(4_000_000), png(101), png(102), png(103)];
+    const { run, last, texts } = await use({ tools: [draw(...images)], contextTokens: 10_000 }, [call('draw')]);
+    expect(imagesIn(last).map(({ size }) => size)).toEqual([101, 102]);
+    for (const why of ['not PNG', 'over 3.75 MB', 'contextTokens']) {
+      expect(texts[0]).toContain(why);
+      expect(run.warnings).toContainEqual(expect.stringMatching(`"draw.png".*${why}`));
+    }
+  });
+
+  it('is withheld from a model that takes none, which is not asked twice again', async () => {
+    const api = await world.hire({ tools: [draw(png())] });
+    model.reply = (request) => {
+      if (imagesIn(request).length > 0) return { fault: 'worded', status: 400, message: 'Could not process image' };
+      return request.messages.length > 1 ? 'done' : { calls: [call('draw')] };
+    };
+    const run = await api.delegate('t', 'draw');
+    expect(run).toMatchObject({ output: 'done', warnings: [expect.stringContaining('only the names')] });
+    model.requests.length = 0;
+    await api.delegate('t', 'again');
+    expect(model.requests.map(imagesIn)).toEqual([[]]);
+  });
+
+  it('gives way to newer ones in a long run', async () => {
+    const api = await world.hire({ tools: [draw(png())], contextTokens: 6_000 });
+    model.reply = () => (model.requests.length > 6 ? 'done' : { calls: [call('draw')] });
+    expect((await api.delegate('t', 'draw')).output).toBe('done');
+    for (const request of model.requests.slice(1)) expect(imagesIn(request).length).toBeOneOf([1, 2, 3]);
+  });
+
+  it('is no new turn to the offline model', async () => {
+    const api = await world.hire({ tools: [draw(png())], model: 'offline/echo' });
+    expect((await api.delegate('t', '/call draw')).output).toMatch(/sent 0 earlier turns.*Saved "draw.png"/s);
+    expect((await api.delegate('t', 'and now?')).output).toContain('sent 1 earlier turn.');
+  });
+});
+
+describe("a step's calls", () => {
+  it('run side by side up to 128, and the rest follow', async () => {
+    const all = Promise.withResolvers();
+    let [open, most] = [0, 0];
+    const slow = tools.tool('slow', async () => {
+      most = Math.max(most, ++open);
+      if (open === 128) all.resolve();
+      await all.promise;
+      open--;
+      return 'ok';
+    });
+    const { texts } = await use({ tools: [slow.config] }, Array(135).fill(call('slow')));
+    expect(texts).toEqual(Array(135).fill('ok'));
+    expect(most).toBe(128);
+  });
+
+  it('with large replies wait their turn behind those that hang, and do not run out of time for it', async () => {
+    const large = 'x'.repeat(400_000);
+    const hang = tools.tool('hang', ({ response }) => void response.writeHead(200).write(large));
+    const big = tools.tool('big', async () => {
+      await expect.poll(() => hang.calls.length, POLL).toBe(8);
+      return large;
+    });
+    const calls = [...Array(8).fill(call('hang')), call('big'), call('big')];
+    const { results } = await use({ tools: [hang.config, big.config], limits: { toolTimeoutSeconds: 2 } }, calls);
+    expect(results.map(({ isError }) => isError)).toEqual([...Array(8).fill(true), false, false]);
+  });
+});
+
 describe("the MCP project's reference server", () => {
   /** Its own command listens on every address, so it is served here. */
   async function startEverything() {
@@ -242,7 +368,7 @@ describe("the MCP project's reference server", () => {
   }
 
   it('has every kind of its content read', async () => {
-    const { texts, run, warnings } = await use({ tools: [await startEverything()] }, [
+    const { texts, last, warnings } = await use({ tools: [await startEverything()] }, [
       call('get-sum', { a: 1, b: 2 }),
       call('get-sum', { a: 1 }),
       call('get-structured-content', { location: 'Chicago' }),
@@ -264,7 +390,7 @@ describe("the MCP project's reference server", () => {
         /Saved "get-tiny-image.png"/,
       ].map((text) => expect.stringMatching(text)),
     );
-    expect(run.deliverables).toContainEqual(expect.objectContaining({ mediaType: 'image/png' }));
+    expect(imagesIn(last)).toMatchObject([{ mediaType: 'image/png' }]);
     expect(warnings).toEqual([expect.stringMatching(/"simulate-research-query".*only as an MCP task/)]);
   });
 });

@@ -3,6 +3,7 @@ import { unescape as unquote } from 'node:querystring';
 import { isText } from '../../../../shared/session/files.ts';
 import type { HttpTool, Target } from '../../../../shared/store/records.ts';
 import { type Tool, type ToolContext, ToolError } from '../tool.ts';
+import { asImage } from './image.ts';
 import { inTime } from './in-time.ts';
 import type { Incoming } from './post.ts';
 import { headersFor, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
@@ -47,7 +48,8 @@ export function httpTool(deps: RemoteDeps, tool: HttpTool): Tool {
         return { text: new TextDecoder().decode(bytes) };
       }
       const filename = filenameIn(headers['content-disposition']);
-      return { text: '', files: [await keepReturnedFile(context, name, { name: filename, mediaType, bytes })] };
+      const file = await keepReturnedFile(context, name, { name: filename, mediaType, bytes });
+      return { text: '', files: [file], images: asImage(file, bytes) };
     },
   };
 }

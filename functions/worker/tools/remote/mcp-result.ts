@@ -5,6 +5,7 @@ import { decode, encodingOf, whyUndecodable } from '../../../../shared/runtime/e
 import type { FileRef } from '../../../../shared/session/entries.ts';
 import { isText } from '../../../../shared/session/files.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
+import { asImage } from './image.ts';
 import type { JsonObject } from './mcp-fetch.ts';
 import { keepReturnedFile } from './target.ts';
 
@@ -60,6 +61,7 @@ export async function readResult(context: ToolContext, tool: string, result: Jso
   const { content, structuredContent, toolResult, isError } = result;
   const texts: string[] = [];
   const files: FileRef[] = [];
+  const images: FileRef[] = [];
   const leftOut = { broken: 0, over: 0 };
   for (const block of [content ?? []].flat()) {
     const { text, file } = readBlock(block);
@@ -70,7 +72,9 @@ export async function readResult(context: ToolContext, tool: string, result: Jso
     else {
       const { name, mediaType = '' } = file;
       const bytes = Buffer.from(file.data, 'base64');
-      files.push(await keepReturnedFile(context, tool, { name, mediaType, bytes }));
+      const kept = await keepReturnedFile(context, tool, { name, mediaType, bytes });
+      files.push(kept);
+      images.push(...asImage(kept, bytes));
       if (isText(mediaType)) texts.push(textOfFile(bytes, mediaType));
     }
   }
@@ -83,5 +87,5 @@ export async function readResult(context: ToolContext, tool: string, result: Jso
     leftOut.over ? `Files from "${tool}" were left out, past the first ${LIMITS.files}: ${leftOut.over}.` : [],
   ].flat();
   const text = [...warnings.map((warning) => `[${warning}]`), ...texts].join('\n');
-  return { text, files, isError: Boolean(isError), warnings };
+  return { text, files, images, isError: Boolean(isError), warnings };
 }

@@ -8,7 +8,7 @@ import { ToolError } from '../tool.ts';
 import { type AddressRules, whyForbidden } from './address.ts';
 
 /** A reply up to this size is small enough for every call of a step to hold one at once. */
-const SMALL_BYTES = 256 * 1024;
+export const SMALL_BYTES = 256 * 1024;
 /** How long an event stream may stay open after its answer. If it ends by then, its connection is used again. */
 const LINGER_MS = 1_000;
 
