@@ -8,6 +8,7 @@ import { withoutMedia } from '../../../shared/session/withhold.ts';
 import type { Fault } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { type Diagnosis, diagnose } from './diagnose.ts';
+import { modelsOf } from './model-choice.ts';
 import type { Question } from './retry.ts';
 
 const MOST_HALVINGS = 3;
@@ -23,7 +24,7 @@ function count(messages: Message[], type: 'file' | 'reasoning'): number {
 export class Remedies {
   /** Images and PDFs are sent by name: those of earlier turns, or all. */
   media?: Step['mediaRefused'];
-  /** The provider did not say that they were the cause, so they are left out of this step only. */
+  /** Nothing shows that the agent's own model refuses them, so they are left out of this step only. */
   mediaIsGuess = false;
   withoutReasoning = false;
   /** The request must be smaller than the agent allows, because of this refusal. */
@@ -47,6 +48,7 @@ export class Remedies {
       case 'filtered':
         return this.#afterFilter(refusal, question);
       case 'media':
+        this.mediaIsGuess ||= question.model !== modelsOf(this.#scope).usable[0];
         return this.#dropMedia(question) || this.#afterUnexplained(refusal, question);
       case 'refused':
         return this.#afterUnexplained(refusal, question);

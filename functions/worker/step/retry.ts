@@ -82,7 +82,9 @@ export async function callWithRetries(
 
       const spent = answer.usage && (++billed >= MOST_BILLED_FAULTS || (await tokensLeft(scope)) <= 0);
       const resample = answer.kind === 'resample' && ++resamples < MOST_RESAMPLES;
-      if (spent || !(resample || WORTH_A_FALLBACK.includes(answer.kind))) return { question, answer, warnings };
+      // A fallback that the key may not use must not end a run whose own model may yet recover.
+      const movesOn = WORTH_A_FALLBACK.includes(answer.kind) || (answer.kind === 'denied' && question !== questions[0]);
+      if (spent || !(resample || movesOn)) return { question, answer, warnings };
       failed.push({ question, answer, warnings });
       if (resample) break;
       passedOver.set(question.model, answer.error.detail);

@@ -64,6 +64,7 @@ export async function checkAnswer(schema: Schema, text: string): Promise<{ json:
   const whole = parsed(text.trim());
   const readings = 'value' in whole ? [whole] : [...candidatesIn(text).map(parsed), whole];
   const problems: string[] = [];
+  const valid = new Set<string>();
   for (const reading of readings) {
     if ('problem' in reading) {
       problems.push(reading.problem);
@@ -71,10 +72,13 @@ export async function checkAnswer(schema: Schema, text: string): Promise<{ json:
     }
     const checked = await checkValue(schema, reading.value);
     if ('unchecked' in checked) return { problem: `The schema cannot be used: ${checked.unchecked}.` };
-    if (checked.valid) return { json: JSON.stringify(reading.value) };
-    problems.push(checked.problems.join(' '));
+    if (checked.valid) valid.add(JSON.stringify(reading.value));
+    else problems.push(checked.problems.join(' '));
   }
-  return { problem: problems[0] ?? '' };
+  // A draft, an example or the schema itself may fit too. To pick one would risk a wrong answer that looks right.
+  if (valid.size > 1) return { problem: 'It holds several JSON values that fit, and must hold one.' };
+  const [json] = valid;
+  return json === undefined ? { problem: problems[0] ?? '' } : { json };
 }
 
 export function correctionFor(problem: string): string {

@@ -71,6 +71,26 @@ describe('fallbackModels', () => {
     expect(spare.requests).toEqual([]);
   });
 
+  it("are passed over when denied, while the agent's own model may recover", async () => {
+    const api = await world.hire({ fallbackModels: [spare.model] });
+    script({ fault: 'throttle' }, { fault: 'throttle' }, 'back');
+    spare.reply = () => ({ fault: 'auth' });
+    expect((await api.delegate('t', 'go')).output).toBe('back');
+    expect(spare.requests).toHaveLength(1);
+  });
+
+  it("that cannot see do not cost the agent's own model its pictures", async () => {
+    const api = await world.hire({ fallbackModels: [spare.model] });
+    const data = Buffer.from('89504e470d0a1a0a00000000', 'hex').toString('base64');
+    const sees = ({ text }) => text.includes('[image/png]');
+    model.reply = ({ prompt }) => (prompt === 'busy' ? { fault: 'throttle' } : 'ok');
+    spare.reply = (request) => (sees(request) ? { fault: 'worded', status: 400, message: 'No image input.' } : 'spare');
+    await api.delegate('t', 'look', { files: [{ name: 'a.png', mediaType: 'image/png', data }] });
+    expect((await api.delegate('t', 'busy')).output).toBe('spare');
+    await api.delegate('t', 'again');
+    expect(sees(model.requests.at(-1))).toBe(true);
+  });
+
   it('wait for the one that may recover, and are checked when the agent is saved', async () => {
     const api = await world.hire({ fallbackModels: [spare.model] });
     script({ fault: 'overloaded' }, { fault: 'overloaded' }, 'back');
@@ -119,6 +139,13 @@ describe('an outputSchema', () => {
     script(text);
     expect(await api.delegate('t', 'go')).toMatchObject({ status: 'completed', object: { n: 7 }, output: '{"n":7}' });
     expect(model.requests[0].system).toContain('"maximum":100');
+  });
+
+  it('does not choose between a draft and an answer', async () => {
+    const api = await world.hire({ outputSchema });
+    script('At first {"n": 100}, but no. Final: {"n": 2}', '{"n": 2}');
+    expect((await api.delegate('t', 'go')).object).toEqual({ n: 2 });
+    expect(model.requests[1].prompt).toContain('several');
   });
 
   it('takes no part of a broken answer for the whole', async () => {

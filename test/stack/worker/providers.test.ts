@@ -35,8 +35,8 @@ describe.each(PROVIDERS)('%s', (name) => {
       [{ fault: 'spend-cap' }, 'provider_quota', 1],
       [{ fault: 'subscription' }, 'provider_denied', 1],
       [{ finish: 'refusal' }, 'content_refused', 1],
-      [{ fault: 'server' }, 'provider_unavailable', 6],
-      [{ fault: 'throttle' }, 'model_throttled', 10],
+      [{ fault: 'server' }, 'provider_unavailable', 17],
+      [{ fault: 'throttle' }, 'model_throttled', 17],
     ] as const;
     for (const [reply, code, tries] of expected) {
       provider.reply = () => reply;

@@ -18,7 +18,7 @@ export interface Block {
 export const tokensIn = (bytes: number) => Math.ceil(bytes / BYTES_PER_TOKEN);
 export const totalTokens = (blocks: Block[]) => tokensIn(blocks.at(-1)?.end ?? 0);
 
-/** A signature begins with the number of thinking tokens that it stands for. */
+/** A signature begins with the number of hidden thinking tokens that it stands for, if there are any. */
 export const hiddenTokens = (signature: string) => Number(/^(\d+)\./.exec(signature)?.[1] ?? 0);
 
 /** Tools, system, messages. Cache markers and the bounds between messages of one role leave no trace. */

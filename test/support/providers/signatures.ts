@@ -23,5 +23,8 @@ export function checkSignatures(model: string, blocks: Block[]): Signatures {
   return { stale, sign: (text, hidden) => signature(prefix, text, hidden) };
 }
 
-const signature = (prefix: Hash, text: string, hidden: number) =>
-  `${hidden}.${prefix.copy().update(`\0reasoning ${hidden}\0`).update(text).digest('base64')}`;
+/** Stored fixtures hold signatures of reasoning with no hidden part, so the form of those must stay. */
+function signature(prefix: Hash, text: string, hidden: number): string {
+  const count = hidden > 0 ? `${hidden}.` : '';
+  return count + prefix.copy().update(`\0reasoning\0${count}`).update(text).digest('base64');
+}

@@ -70,7 +70,7 @@ it('quotes an error of any shape, and reads the status of one inside a stream', 
     refuse(422, { detail: 'the cause' }),
     { chunks: [{ error: { message: 'the cause', code: 400 } }] },
   ]) {
-    script(answer);
+    reply = () => answer;
     const { error } = await session().run('hello');
     expect(error).toMatchObject({ code: 'model_refused', detail: expect.stringContaining('the cause') });
   }
