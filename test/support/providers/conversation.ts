@@ -61,8 +61,10 @@ export function toRequest(conversation: Conversation, arrival: Arrival): ModelRe
   const { model, tools, messages, maxOutputTokens, temperature, effort, outputSchema, stream } = conversation;
   const system = textOf(conversation.system);
   const prompts = messages.flatMap(({ role, parts }) => (role === 'user' && textOf(parts)) || []);
-  // Claude gets results and the prompt after them as one message and OpenAI as two; both must read alike.
-  const last = messages.at(-1)?.parts ?? [];
+  // Claude gets results and the prompt or images after them as one message and OpenAI as two; both must read alike.
+  const last = messages
+    .slice(messages.findLastIndex(({ role }) => role === 'assistant') + 1)
+    .flatMap(({ parts }) => parts);
   const results = textOf(last) ? [] : last.filter((part) => part.type === 'result');
   return {
     ...arrival,

@@ -53,6 +53,12 @@ describe.each(PROVIDERS)('the %s stand-in', (name) => {
     expect(provider.requests[0]).toMatchObject({ prompt: 'stop', results: [] });
   });
 
+  it('still shows results that only their images follow', async () => {
+    const { provider, ask } = await connect(name);
+    await ask([...toolTurn('a'), file('image/png', PNG)]);
+    expect(provider.requests[0]?.results).toMatchObject([{ id: 'a' }]);
+  });
+
   it('takes a picture', async () => {
     const { provider, ask } = await connect(name);
     await ask([file('image/png', PNG)]);
