@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isJsonObject, parseJson, withoutNulls } from '../../../shared/contract/json.ts';
 import { checkInput } from '../../../shared/contract/json-schema.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
@@ -21,6 +22,8 @@ const LEGAL_ID = /^[\w-]{1,40}$/;
 const MOST_CALLS = 1_000;
 /** A check blocks the worker, so all those of one step together have a limit too. */
 const CHECKS_MS = 10_000;
+/** After a check that took longer than this, the worker pauses as long, to renew its lease and notice a cancel. */
+const PAUSE_MS = 50;
 
 /** What planning the calls of one step keeps track of. */
 interface Planning {
@@ -43,8 +46,10 @@ function parseInput(text: string): Record<string, unknown> | undefined {
 /** Checks the input of a call to a remote tool, and binds the call to that tool. */
 async function planRemote({ warnings, checkUntil }: Planning, call: Call, { spec, target }: AgentTool): Promise<Call> {
   const refuse = (why: string): Call => ({ ...call, refused: { detail: `The tool was not called: ${why}` } });
-  if (performance.now() > checkUntil) return refuse("checking this step's inputs took too long. Make fewer calls.");
+  const began = performance.now();
+  if (began > checkUntil) return refuse("checking this step's inputs took too long. Make fewer calls.");
   const checked = await checkInput(spec.inputSchema, call.input);
+  if (performance.now() - began > PAUSE_MS) await sleep(PAUSE_MS);
   if ('problems' in checked) return refuse(`the input does not fit its schema. ${checked.problems.join(' ')}`);
   if ('unchecked' in checked) {
     warnings.add(

@@ -26,7 +26,8 @@ async function peakWith(tool: object, calls: number): Promise<number> {
   await using rig = await startRig([SUBTHREAD]);
   const subject = await rig.open(SUBTHREAD);
   await subject.call('hire', { model: 'offline/echo', tools: [tool], limits: { maxOutputTokens: 100_000 } });
-  const { value } = await subject.call('delegate', 'replies', '/call dump\n'.repeat(calls));
+  // A short wait, as a busy process could answer a long one too late for the gateway.
+  const { value } = await subject.call('delegate', 'replies', '/call dump\n'.repeat(calls), 'shared', 2);
   const whole = value.split(`> ${WORD}`).length - 1;
   if (whole !== calls) throw new Error(`Only ${whole} of ${calls} calls gave their result: ${value.slice(-500)}`);
   return (await subject.memory()).peak;

@@ -23,12 +23,13 @@ export async function delegate(
   thread: string,
   prompt: string,
   attachment = 'shared',
+  wait = 25,
 ): Promise<string> {
   const path = `/v1/threads/${thread}`;
   const headers = { 'Idempotency-Key': crypto.randomUUID() };
   const input = { parent: 'boss', attachment, prompt };
-  let { body } = await call('POST', `${path}/delegations?wait=25`, input, { headers });
-  while (body.endedAt === null) ({ body } = await call('GET', `${path}/runs/${body.id}?wait=25`));
+  let { body } = await call('POST', `${path}/delegations?wait=${wait}`, input, { headers });
+  while (body.endedAt === null) ({ body } = await call('GET', `${path}/runs/${body.id}?wait=${wait}`));
   if (body.status !== 'completed') throw new Error(`The delegation did not complete: ${JSON.stringify(body)}`);
   return body.output;
 }
@@ -70,7 +71,8 @@ export async function open({ model, dynamodb, s3, sqs, contextTokens, data }: Se
     await hire(stack, { contextTokens });
   return {
     hire: (helper: object) => hire(stack, helper),
-    delegate: (session: string, prompt: string, attachment?: string) => delegate(stack, session, prompt, attachment),
+    delegate: (session: string, prompt: string, attachment?: string, wait?: number) =>
+      delegate(stack, session, prompt, attachment, wait),
     /** The functions' calls to SQS and S3 since the last time, by command. */
     takeCalls() {
       const taken = calls;
