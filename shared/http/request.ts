@@ -44,7 +44,9 @@ function parseBody(text: string): unknown {
     const plain = (value: unknown): unknown => (JSON.isRawJSON(value) ? Number(value.rawJSON) : value);
     return Object.fromEntries(Object.entries(body).map(([field, value]) => [field, plain(value)]));
   } catch (error) {
-    throw new Problem('malformed_json', `body: it is not JSON (${(error as Error).message}); send one JSON object.`);
+    // The parser goes on to quote the body, which may hold a secret.
+    const [cause] = (error as Error).message.split(/, (?:\.{3})?"/);
+    throw new Problem('malformed_json', `body: it is not JSON (${cause}); send one JSON object.`);
   }
 }
 

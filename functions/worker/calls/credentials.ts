@@ -13,18 +13,25 @@ export interface Credentials {
   hide: Hider;
 }
 
-/** These hold no credential, and hiding their values would garble the dates and media types in a reply. */
-const PLAIN_HEADERS = /^(accept(-.+)?|user-agent|cache-control|(.+-)?version)$/i;
+const PLAIN_NAME = /^(accept(-.+)?|user-agent|cache-control|(.+-)?version)$/i;
+const SECRET_NAME = /auth|key|token|secret|pass|cookie|session|sig|credential/i;
+const PLAIN_WORDS = /^[a-z]{1,12}(, ?[a-z]{1,12})*$/i;
+
+/** Hiding a value such as "2026-01-01" or "issues" would garble replies, and the names of an MCP server's tools. */
+function isSetting(name: string, value: string): boolean {
+  return PLAIN_NAME.test(name) || (!SECRET_NAME.test(name) && PLAIN_WORDS.test(value));
+}
 
 /** A server may quote a token without its scheme, one value of a cookie, or the password of Basic authentication. */
 function partsOf(credential: string): string[] {
-  const [, scheme = '', token = ''] = /^\s*(?:([A-Za-z][\w-]*) +(?=\S+\s*$))?(.*)$/.exec(credential) ?? [];
-  const login = /^basic$/i.test(scheme) ? Buffer.from(token, 'base64').toString() : '';
-  const values = token.split(PLACEHOLDER).filter((_, index) => index % 2 === 0);
-  const parameters = values.flatMap((text) => [...text.matchAll(/="?([^\s";,]+)/g)].map(([, value = '']) => value));
-  const whole = values.map((text) => text.trim());
+  // No credential holds a zero, so that marks where a placeholder stood.
+  const marked = credential.replace(PLACEHOLDER, '\0').trim();
+  const [, scheme = '', token = marked] = /^([A-Za-z][\w-]*) +(\S+)$/.exec(marked) ?? [];
+  const login = /^basic$/i.test(scheme) ? Buffer.from(token, 'base64').toString().split(/:(.*)/) : [];
+  const pieces = token.split(/(?:\b[\w-]{1,64}="?)?\0/).map((piece) => piece.trim());
+  const parameters = pieces.flatMap((piece) => piece.match(/(?<=="?)[^\s";,]+/g) ?? []);
   // Anything shorter, such as a language or a region, is no credential.
-  return [...whole, ...parameters, ...login.split(/:(.*)/)].filter(({ length }) => length >= SHORT);
+  return [...pieces, ...parameters, ...login].filter(({ length }) => length >= SHORT);
 }
 
 /** The secrets of the run's tree, or the reason why it has none. */
@@ -35,7 +42,7 @@ async function treeSecrets({ services, store }: SessionScope, run: StoredRun): P
   return opened ? new Map(Object.entries(opened)) : 'the key that encrypted it is gone';
 }
 
-/** They are read for each action and kept no longer, so a worker holds none once their tree has ended. */
+/** They are read afresh for each action, so a child that outlives its tree's top run finds the secrets gone. */
 export async function openCredentials(scope: SessionScope, run: StoredRun, agent: StoredAgent): Promise<Credentials> {
   const callsOut = agent.endpoint || agent.tools.some(({ type }) => type !== 'deliverables');
   const owner = { workspace: scope.workspace.id, agent: agent.id };
@@ -46,7 +53,7 @@ export async function openCredentials(scope: SessionScope, run: StoredRun, agent
   const values = typeof secrets === 'string' ? [] : [...secrets.values()];
   const stored = headers
     .flatMap((opened) => Object.entries(opened ?? {}))
-    .filter(([name]) => !PLAIN_HEADERS.test(name));
+    .filter(([name, value]) => !isSetting(name, value));
 
   return {
     secret(name) {

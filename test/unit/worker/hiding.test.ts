@@ -61,3 +61,8 @@ test('in a JSON value, keys and strings are hidden and the rest is kept', () => 
     '{"[hidden]":["a [hidden]",1,null,12345678901234567890]}',
   );
 });
+
+test('a long value is hidden whole, and also where its end is cut off', () => {
+  const token = Array.from({ length: 100 }, (_, n) => n).join('.');
+  expect(createHider([token]).text(`${token}, ${token.slice(0, 100)}…`)).toBe('[hidden], [hidden]…');
+});

@@ -14,6 +14,9 @@ const HIDDEN = '[hidden]';
 /** Something shorter may be part of any word or number, so it is hidden only where it stands alone. */
 export const SHORT = 6;
 
+/** A longer value is known by this much of its start. That also finds a quote that is cut short, and keeps the search linear. */
+const START = 64;
+
 /** Enough for a URL inside JSON inside JSON. */
 const MOST_LAYERS = 3;
 
@@ -48,14 +51,18 @@ function base64Forms(value: string): string[] {
 
 function formsOf(value: string): string[] {
   const encoded = [Buffer.from(value).toString('base64'), ...base64Forms(value)].filter(({ length }) => length > SHORT);
-  return [value, value.replaceAll(' ', '+'), ...encoded];
+  // These are UTF-8 and UTF-16, when they are read as one character for each byte.
+  const misread = value.length < SHORT ? [] : [Buffer.from(value).toString('latin1'), [...value].join('\0')];
+  return [value, value.replaceAll(' ', '+'), ...encoded, ...misread];
 }
 
 function occurrences(text: string, form: string): Span[] {
   const isWordAt = (index: number): boolean => /[\p{L}\p{N}]/u.test(text.charAt(index));
   const spans: Span[] = [];
-  for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length)) {
-    const end = start + form.length;
+  const first = form.slice(0, START);
+  for (let start = text.indexOf(first), end = 0; start >= 0; start = text.indexOf(first, end)) {
+    end = start + first.length;
+    while (end - start < form.length && text[end] === form[end - start]) end++;
     // The last letter of an escape such as "\n" or "%20" is no part of a word.
     const followsEscape = (): boolean => /(\\[nrt]|%[\da-f]{2})$/i.test(text.slice(Math.max(0, start - 3), start));
     if (form.length >= SHORT || (!isWordAt(end) && (!isWordAt(start - 1) || followsEscape()))) spans.push([start, end]);
@@ -107,8 +114,7 @@ export function createHider(values: string[]): Hider {
       if (isUtf8(bytes) && !bytes.includes(0)) return Buffer.from(text(bytes.toString()));
       // Other files keep their length, which their format may depend on. A short value would match them by chance.
       const long = forms.filter(({ length }) => length >= SHORT);
-      const encoded = long.flatMap((form) => [form, Buffer.from(form).toString('latin1'), [...form].join('\0')]);
-      for (const [start, end] of find(bytes.toString('latin1'), [...new Set(encoded)], 1)) {
+      for (const [start, end] of find(bytes.toString('latin1'), long, 1)) {
         // The zero bytes are those of UTF-16.
         for (let index = start; index < end; index++) if (bytes[index] !== 0) bytes.write('*', index);
       }
