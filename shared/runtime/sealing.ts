@@ -38,7 +38,7 @@ export async function currentKeyId(services: Services): Promise<string> {
 }
 
 /** `binding` says whose the values are. It is authenticated, so a sealed value that is copied elsewhere does not open. */
-async function seal(services: Services, binding: string[], values: Values): Promise<Sealed> {
+export async function seal(services: Services, binding: string[], values: Values): Promise<Sealed> {
   const [key] = await headerKeys(services);
   const nonce = randomBytes(NONCE_BYTES);
   const cipher = createCipheriv(CIPHER, key.bytes, nonce).setAAD(Buffer.from(JSON.stringify(binding)));
@@ -57,7 +57,12 @@ function decrypt(key: HeaderKey, binding: string[], sealed: Buffer): Values | un
   }
 }
 
-async function open(services: Services, binding: string[], { keyId, sealed }: Sealed): Promise<Values | undefined> {
+/** Undefined if no key opens them for this `binding`. */
+export async function open(
+  services: Services,
+  binding: string[],
+  { keyId, sealed }: Sealed,
+): Promise<Values | undefined> {
   // A value with no key id may be under any of the keys.
   const fits = ({ id }: HeaderKey): boolean => keyId === undefined || id === keyId;
   const cached = (await headerKeys(services)).filter(fits);

@@ -6,6 +6,7 @@ import { toolFunctionsOf, whyNoFunction } from '../../../../shared/runtime/tool-
 import type { LambdaTool } from '../../../../shared/store/records.ts';
 import { type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { inTime } from './in-time.ts';
+import { SMALL_BYTES } from './post.ts';
 
 /** What Lambda answers for a function that threw, crashed or ran out of its own time. The stack trace is left out. */
 const Failure = z.object({ errorType: z.string().optional(), errorMessage: z.string() });
@@ -42,13 +43,23 @@ async function invoke(
   const [{ InvokeCommand }, client] = await Promise.all([import('@aws-sdk/client-lambda'), services.lambda()]);
   const FunctionName = settings.toolFunctions.find(({ name }) => name === tool.function)?.target;
   const command = new InvokeCommand({ FunctionName, Payload: JSON.stringify(event) });
-  return inTime(context, ({ signal }) =>
-    client.send(command, { abortSignal: signal }).catch(({ name, code = name }: NodeJS.ErrnoException) => {
+  return inTime(context, ({ signal, onLarge }) => {
+    // The SDK reads the whole result into memory next, so a large one first waits its turn among the step's calls.
+    command.middlewareStack.add(
+      (next) => async (args) => {
+        const answer = await next(args);
+        const { headers } = answer.response as { headers: Record<string, string> };
+        if (!(Number(headers['content-length']) <= SMALL_BYTES)) await onLarge?.();
+        return answer;
+      },
+      { step: 'deserialize', priority: 'low' },
+    );
+    return client.send(command, { abortSignal: signal }).catch(({ name, code = name }: NodeJS.ErrnoException) => {
       signal.throwIfAborted();
       log.warn('tool function not invoked', { workspace, thread, run, function: tool.function, code });
       throw new ToolError(REFUSALS[name] ?? `Lambda failed to run the function (${code}). It may have taken effect.`);
-    }),
-  );
+    });
+  });
 }
 
 /** A custom runtime may answer with something that is not JSON. */
