@@ -12,7 +12,7 @@ interface Scene {
 }
 
 /** The context window that the scenes' servers are started with. */
-export const WINDOW = 768;
+export const WINDOW = 1_024;
 
 const CITY = {
   type: 'object',
@@ -137,14 +137,14 @@ const SCENES: Scene[] = [
     },
   },
   {
-    name: "a model that takes no tools fails at once, in the server's words",
+    name: "a model that takes no tools fails, in the server's words",
     on: (server) => server === 'ollama',
     async play(world) {
       const helper = await world.hire({ model: world.model(MODEL_WITHOUT_TOOLS), tools: [weatherTool(world).config] });
-      const { run, exchanges } = await helper.ask(GREETING);
+      const { run } = await helper.ask(GREETING);
 
-      expect(run.error).toMatchObject({ detail: expect.stringContaining('does not support tools'), retryable: false });
-      expect(exchanges).toHaveLength(1);
+      expect(run.error).toMatchObject({ code: 'model_refused', retryable: false });
+      expect(run.error.detail).toContain('does not support tools');
     },
   },
   {

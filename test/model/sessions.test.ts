@@ -94,7 +94,7 @@ onEachServer(1_024, (live) => {
     expect(sentAtFirstDelta.length).toBeLessThan(run.output.length);
   });
 
-  test('a cancel hangs up on the server, which then takes the next turn of that session', async () => {
+  test('a cancel hangs up on the server, which then takes the cut-off turn as history', async () => {
     const { hire, client } = live.world;
     const helper = await hire({ instructions: '', limits: { maxOutputTokens: 800 } });
     let id: string;
@@ -113,12 +113,17 @@ onEachServer(1_024, (live) => {
     );
     await cancel;
 
-    expect(run.status).toBe('cancelled');
+    expect(run).toMatchObject({
+      status: 'cancelled',
+      output: expect.stringMatching(/\S/),
+      session: { remembered: true },
+    });
     await expect.poll(() => exchanges[0].hungUp, { timeout: 20_000 }).toBe(true);
 
     await client.agents.patch(run.agent, { limits: { maxOutputTokens: 5 } });
     const next = await helper.ask('Say hello.');
     expect(next.exchanges.map(({ reply }) => reply.status)).toEqual([200]);
-    expect(next.run.output).not.toBe('');
+    expect(next.run).toMatchObject({ error: null, session: { turnsSent: 1 } });
+    expect(next.exchanges[0].request).toContain(JSON.stringify(run.output).slice(1, -1));
   });
 });
