@@ -14,6 +14,7 @@ export class Progress {
   #typed = '';
   /** The ids of the last step's calls to sub-agents. */
   #delegations: string[] = [];
+  readonly #warned = new Set<string>();
 
   constructor({ stdout, stderr }: { stdout: Output; stderr: Output }) {
     this.#stdout = stdout;
@@ -23,6 +24,14 @@ export class Progress {
   note(line: string): void {
     this.#endLine();
     this.#stderr.write(`${line}\n`);
+  }
+
+  /** Each is shown once, although it comes with its entry and again with the run. */
+  warn(warnings: string[] = []): void {
+    for (const warning of warnings) {
+      if (!this.#warned.has(warning)) this.note(`! ${oneLine(warning, 1000)}`);
+      this.#warned.add(warning);
+    }
   }
 
   show(event: RunEvent): void {
@@ -39,7 +48,7 @@ export class Progress {
         this.#delegations = event.toolCalls.flatMap(({ id, childRun }) => (childRun ? id : []));
         if (event.toolCalls.length > 0) this.#typeRest(event.text);
         for (const { name, input } of event.toolCalls) this.note(`→ ${oneLine(`${name}: ${describeInput(input)}`)}`);
-        for (const warning of event.warnings) this.note(`! ${oneLine(warning)}`);
+        this.warn(event.warnings);
         break;
       case 'tool_result': {
         const result = this.#delegations.includes(event.callId) ? describeResult(event.output) : event.output;
@@ -51,6 +60,12 @@ export class Progress {
         break;
       case 'compacted':
         this.note(`· ${oneLine(event.detail)}`);
+        break;
+      case 'discarded':
+        this.note(`· a reply was not kept: ${oneLine(event.detail)}`);
+        break;
+      case 'withheld':
+        this.warn([event.detail]);
         break;
     }
   }

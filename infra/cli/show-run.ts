@@ -62,6 +62,7 @@ export async function createShow(client: SubthreadClient, flags: ShowFlags): Pro
 
     if (json) console.log(JSON.stringify(run));
     else progress.finish(run);
+    if (!json) progress.warn(run.warnings);
     if (!json && run.truncated?.includes('output')) {
       progress.note(`subthread: the output was cut short; "subthread timeline ${thread}" has all of it.`);
     }

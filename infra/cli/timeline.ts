@@ -1,4 +1,4 @@
-import type { Session, TimelineEntry } from '../../shared/client/index.ts';
+import type { Session, TimelineEntry, Usage } from '../../shared/client/index.ts';
 import { StartError } from '../local/start-error.ts';
 import { CONNECTION_FLAGS, CONNECTION_USAGE, connect } from './connect.ts';
 import { readArguments, required } from './flags.ts';
@@ -12,8 +12,12 @@ ${CONNECTION_USAGE}`;
 
 const LABEL_WIDTH = 10;
 
-/** Labels and texts. A row without text is not shown. */
-function rowsOf(entry: TimelineEntry): [string, string | null | undefined][] {
+function describeUsage({ inputTokens, outputTokens }: Usage): string {
+  return `${inputTokens} tokens in, ${outputTokens} out`;
+}
+
+/** Labels and texts. A row without text is not shown, nor a warning at a run's end that has been `shown` in its place. */
+function rowsOf(entry: TimelineEntry, shown: Set<string>): [string, string | null | undefined][] {
   switch (entry.type) {
     case 'started':
       return [
@@ -37,14 +41,19 @@ function rowsOf(entry: TimelineEntry): [string, string | null | undefined][] {
         ['compacted', entry.detail],
         ['summary', entry.summary],
       ];
+    case 'discarded':
+      return [['discarded', `${entry.detail} (${entry.model}, ${describeUsage(entry.usage)})`]];
+    case 'withheld':
+      return [['withheld', entry.detail]];
     case 'reset':
       return [['reset', entry.at]];
     case 'ended': {
-      const { status, stopReason, usage: tokens } = entry;
+      const { status, stopReason, warnings = [] } = entry;
       const how = status === 'incomplete' ? `${status} (${stopReason})` : status;
       return [
+        ['warning', warnings.filter((warning) => !shown.has(warning)).join('\n')],
         ['error', entry.error?.detail],
-        ['ended', `${how}, ${tokens.inputTokens} tokens in, ${tokens.outputTokens} out`],
+        ['ended', `${how}, ${describeUsage(entry.usage)}`],
       ];
     }
     default:
@@ -52,10 +61,12 @@ function rowsOf(entry: TimelineEntry): [string, string | null | undefined][] {
   }
 }
 
-function format(entry: TimelineEntry): string {
+function format(entry: TimelineEntry, shown: Set<string>): string {
   const indented = (text: string): string =>
     printable(text.trimEnd()).replace(/\n(?=.)/g, `\n  ${' '.repeat(LABEL_WIDTH)}`);
-  const rows = rowsOf(entry).map(([label, text]) => (text ? `  ${label.padEnd(LABEL_WIDTH)}${indented(text)}\n` : ''));
+  const rows = rowsOf(entry, shown).map(([label, text]) =>
+    text ? `  ${label.padEnd(LABEL_WIDTH)}${indented(text)}\n` : '',
+  );
   return rows.join('') + (entry.type === 'ended' ? '\n' : '');
 }
 
@@ -82,7 +93,13 @@ export async function run(args: string[]): Promise<void> {
       continue;
     }
     console.log(heading(session));
-    for await (const entry of entries) process.stdout.write(format(entry));
+    const shown = new Set<string>();
+    for await (const entry of entries) {
+      process.stdout.write(format(entry, shown));
+      if (entry.type === 'step') for (const warning of entry.warnings) shown.add(warning);
+      if (entry.type === 'withheld') shown.add(entry.detail);
+      if (entry.type === 'ended') shown.clear();
+    }
   }
   if (flags.json) console.log(JSON.stringify({ thread, sessions: gathered }));
   else if (sessions.length === 0) console.error('The thread has no sessions yet.');

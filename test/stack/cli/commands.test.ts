@@ -77,6 +77,36 @@ test("timeline shows every entry, and no model's control characters", async () =
   expect(JSON.parse(json.stdout).sessions.map(({ entries }) => entries.length)).toEqual([6, 6]);
 });
 
+test('a discarded reply, withheld content and each warning are shown once', async () => {
+  const { thread } = fresh();
+  model.reply = ({ text, prompt }) => {
+    if (model.requests.length === 1) return '';
+    return text.includes('POISON') ? { fault: 'content-filter' } : prompt === 'one' ? 'POISON' : 'ok';
+  };
+  const delegate = (...args: string[]) => cli(['delegate', 'boss', 'shared', '-t', thread, ...args]);
+  expect((await delegate('one')).stderr).toContain('· a reply was not kept: The reply had no text');
+  expect((await delegate('two')).stderr.match(/^! .*/gm)).toEqual([
+    expect.stringContaining('An earlier turn is withheld'),
+  ]);
+  expect(await delegate('three', '-q')).toEqual({
+    code: 0,
+    stdout: 'ok\n',
+    stderr: expect.stringMatching(/^! .*withheld.*\n$/),
+  });
+
+  const { stdout } = await cli(['timeline', thread]);
+  expect(stdout).toMatch(/^ {2}discarded The reply had no text.* tokens in/m);
+  expect(stdout.match(/^ {2}(withheld|warning)/gm)).toEqual(['  withheld', '  warning']);
+});
+
+test('--output-schema prints only the checked JSON', async () => {
+  const file = join(tempFolder(), 'schema.json');
+  writeFileSync(file, '{"type": "object", "required": ["n"]}');
+  model.reply = () => (model.requests.length === 1 ? '{}' : 'Here: {"n": 7}');
+  const { code, stdout } = await cli(['delegate', 'boss', 'shared', 'Count.', '--output-schema', file]);
+  expect([code, stdout]).toEqual([0, '{"n":7}\n']);
+});
+
 test('each kind of failure has its exit code and one line that names the cause', async () => {
   model.reply = () => ({ fault: 'auth' });
   const cases = [

@@ -56,8 +56,27 @@ export function Measures({ startedAt, endedAt, usage, treeUsage }: Measured): Re
   );
 }
 
-/** Why a run did not complete. */
-export function Outcome({ status, stopReason, error }: Pick<Run, 'status' | 'stopReason' | 'error'>): ReactNode {
+type Ending = Pick<Run, 'status' | 'stopReason' | 'error'>;
+
+/** What a run went without, and why it did not complete. */
+export function Outcome({ warnings, ...ending }: Ending & Pick<Run, 'warnings'>): ReactNode {
+  const t = useWords();
+  return (
+    <>
+      {warnings.length > 0 && (
+        <Notice tone="warning">
+          <strong>{t.runs.warnings(warnings.length)}</strong>
+          {warnings.map((warning) => (
+            <p key={warning}>{warning}</p>
+          ))}
+        </Notice>
+      )}
+      <WhyNotCompleted {...ending} />
+    </>
+  );
+}
+
+function WhyNotCompleted({ status, stopReason, error }: Ending): ReactNode {
   const t = useWords();
   const limit = Object.entries(t.limits.names).find(([name]) => name === stopReason)?.[1];
   if (error) return <Notice tone="danger">{`${t.runs.failed} ${error.detail}`}</Notice>;

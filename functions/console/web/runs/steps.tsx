@@ -38,14 +38,21 @@ interface ShowsChildren {
   ChildCard: ComponentType<{ id: string; name: string }>;
 }
 
-function Step({ step, later, ChildCard }: ShowsChildren & { step: Entry<'step'>; later: TimelineEntry[] }): ReactNode {
+interface StepProps extends ShowsChildren {
+  step: Entry<'step'>;
+  later: TimelineEntry[];
+  warned: string[];
+}
+
+function Step({ step, later, warned, ChildCard }: StepProps): ReactNode {
+  const warnings = step.warnings.filter((warning) => !warned.includes(warning));
   const resultOf = (call: ToolCall): Entry<'tool_result'> | undefined =>
     later.find((entry): entry is Entry<'tool_result'> => entry.type === 'tool_result' && entry.callId === call.id);
   return (
     <>
       {step.reasoning && <Reasoning text={step.reasoning} />}
       {step.text && <Markdown text={step.text} />}
-      {step.warnings.length > 0 && <Notice tone="warning">{step.warnings.join(' ')}</Notice>}
+      {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ')}</Notice>}
       {step.toolCalls.map((call) =>
         call.childRun ? (
           <ChildCard key={call.id} id={call.childRun} name={call.name} />
@@ -72,20 +79,31 @@ interface Props extends ShowsChildren {
   session: string;
   /** Text that may be in no step: what the model is writing, or what it had written when it was cut off. */
   tail?: string | null;
+  /** The run's warnings. They stand below its steps, and are not repeated among them. */
+  warned?: string[];
 }
 
-export function Steps({ entries, session, tail, ChildCard }: Props): ReactNode {
+export function Steps({ entries, session, tail, warned = [], ChildCard }: Props): ReactNode {
+  const t = useWords();
   const steps = entries.filter((entry) => entry.type === 'step');
   const calls = new Set(steps.flatMap(({ toolCalls }) => toolCalls.map(({ id }) => id)));
   return (
     <>
       {entries.map((entry, index) => (
         <Fragment key={entry.seq}>
-          {entry.type === 'step' && <Step step={entry} later={entries.slice(index)} ChildCard={ChildCard} />}
+          {entry.type === 'step' && (
+            <Step step={entry} later={entries.slice(index)} warned={warned} ChildCard={ChildCard} />
+          )}
           {/* A page may start between a call and its result. */}
           {entry.type === 'tool_result' && !calls.has(entry.callId) && <CallFold result={entry} />}
           {entry.type === 'deliverable' && <DeliverableChip session={session} file={entry} />}
           {entry.type === 'compacted' && <Compacted {...entry} />}
+          {entry.type === 'discarded' && <Notice>{`${t.runs.discarded} ${entry.detail}`}</Notice>}
+          {entry.type === 'withheld' && (
+            <Notice tone="warning">
+              {t.runs.withheld} {!warned.includes(entry.detail) && entry.detail}
+            </Notice>
+          )}
         </Fragment>
       ))}
       {tail && !steps.some(({ text }) => text === tail) && <Markdown text={tail} />}
@@ -105,6 +123,7 @@ export function RunSteps({ run, ChildCard }: ShowsChildren & { run: Run }): Reac
           ChildCard={ChildCard}
           entries={data.entries}
           session={run.session.id}
+          warned={run.warnings}
           tail={data.ended?.truncated ? undefined : (data.ended?.output ?? data.draft)}
         />
       )}

@@ -54,6 +54,7 @@ export function Turn({ id, session, entries, current }: Props): ReactNode {
         ChildCard={ChildCard}
         entries={progress && progress.entries.length > entries.length ? progress.entries : entries}
         session={session}
+        warned={ended?.warnings}
         tail={ended ? ended.output : draft}
       />
       {ended && <Outcome {...ended} />}
