@@ -3,13 +3,13 @@ import { survive } from './kills.ts';
 import { playAll, playOne, type Report, strikes } from './sim/campaign.ts';
 import { SABOTAGES } from './sim/sabotage.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
-import { SCRIPTED } from './workloads/scripted.ts';
+import { LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
 const USAGE = `npm run faults -- [--seeds 10000] [--from 1] [--kills 50] [--no-sweeps] [--sabotage NAME]
 npm run faults -- --replay SCHEDULE [--sabotage NAME]
 
 A schedule is a seed, a WORKLOAD, or WORKLOAD:FAULT:CALL.
-Workloads: ${Object.keys(SCRIPTED).join(', ')}
+Workloads: ${Object.keys(WORKLOADS).join(', ')}
 Faults: ${CALL_FAULTS.join(', ')}
 Sabotages: ${Object.keys(SABOTAGES).join(', ')}`;
 
@@ -29,7 +29,7 @@ const FORMS = {
   seeds: NUMBER,
   from: NUMBER,
   kills: NUMBER,
-  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(SCRIPTED))}(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
+  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
   sabotage: new RegExp(`^${anyOf(Object.keys(SABOTAGES))}$`),
 };
 
@@ -71,6 +71,7 @@ if (replay) {
   for (const workload of sweeps ? Object.keys(SCRIPTED) : []) {
     show(`Each fault at each call of "${workload}"`, await playAll(await strikes(workload, CALL_FAULTS), { sabotage }));
   }
+  if (sweeps) show('The lengthy workloads', await playAll(Object.keys(LENGTHY), { sabotage }));
   if (seeds > 0) {
     const names = Array.from({ length: seeds }, (_, index) => String(from + index));
     const report = await playAll(names, { sabotage });

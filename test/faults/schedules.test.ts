@@ -11,8 +11,8 @@ import {
 import { afterAll, describe, expect, test } from 'vitest';
 import { startEmulators } from '../unit/local/emulators.ts';
 import { startSimulation } from './sim/thread.ts';
-import { CALL_FAULTS, OTHER_FAULTS, weatherOf } from './sim/weather.ts';
-import { SCRIPTED } from './workloads/scripted.ts';
+import { CALL_FAULTS, OTHER_FAULTS, REPLY_FAULTS, SUMMARY_FAULTS, weatherOf } from './sim/weather.ts';
+import { WORKLOADS } from './workloads/scripted.ts';
 
 // A failing schedule is shown call by call with: npm run faults -- --replay NAME
 const simulation = startSimulation();
@@ -28,6 +28,8 @@ const COMMANDS = {
   UpdateCommand,
 };
 
+const MODEL_FAULTS = ['model-outage', ...REPLY_FAULTS, ...SUMMARY_FAULTS];
+
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => String(index + 1));
 
 describe('the promises hold', { timeout: 300_000 }, () => {
@@ -36,29 +38,49 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['cancelled', 'dropped'],
     ['compacted', 'compacted'],
     ['deleted', 'thread deleted'],
-  ])('with a crash before and after each call of the %s workload', async (workload, reached) => {
-    const names = await simulation.strikes(workload, ['crash-before', 'crash-after'], { quick: true });
+    ['poisoned', 'withheld'],
+  ])('with a crash after each write of the %s workload', async (workload, reached) => {
+    const names = await simulation.strikes(workload, ['crash-after'], { quick: true });
     const { failures, counts } = await simulation.playAll(names);
     expect(failures).toEqual([]);
-    expect(counts['crash-before'] + counts['crash-after']).toBe(names.length);
+    expect(counts['crash-after']).toBe(names.length);
     expect(counts[reached]).toBeGreaterThan(names.length / 2);
   });
 
-  test('in every scripted workload, with no fault', async () => {
-    expect((await simulation.playAll(Object.keys(SCRIPTED))).failures).toEqual([]);
+  test('in every scripted workload, with no fault but its own', async () => {
+    const { failures, counts } = await simulation.playAll(Object.keys(WORKLOADS));
+    expect(failures).toEqual([]);
+    const ends = ['content_refused', 'empty_reply', 'model_timeout', 'worker_lost', 'data_missing'];
+    const reached = [...MODEL_FAULTS, ...ends, 'lastResults', 'turn', 'omitted', 'probe call', 'stream'];
+    expect(reached.filter((what) => !counts[what])).toEqual([]);
   });
 
   test('in seeded mixes of every fault', async () => {
     const { failures, counts } = await simulation.playAll(seeds(80));
     expect(failures).toEqual([]);
-    expect([...CALL_FAULTS, ...OTHER_FAULTS].filter((fault) => !counts[fault])).toEqual([]);
+    // The others are too rare to count on in so few mixes. The scripted workloads have them.
+    const common = [...CALL_FAULTS, ...OTHER_FAULTS].filter((one) => ![...MODEL_FAULTS, 'store-outage'].includes(one));
+    expect(common.filter((fault) => !counts[fault])).toEqual([]);
+  });
+});
+
+describe('a run is blamed', () => {
+  test('for the third worker in a row that dies on it, and not for two at each step', async () => {
+    const { ends, calls } = await simulation.playOne('deadly');
+    expect(ends.slice(0, 3)).toEqual(['worker_lost', 'completed', 'completed']);
+    expect(calls.filter((marker) => marker === '<m0>')).toHaveLength(3);
+  });
+
+  test('for no receive that Lambda throttled, and none in an outage of the table', async () => {
+    const { ends, trace } = await simulation.playOne('blameless', { trace: true });
+    expect(ends.slice(0, 2)).toEqual(['completed', 'completed']);
+    expect(trace.filter((line) => line.includes('receive 7 of'))).toHaveLength(2);
   });
 });
 
 describe('the simulation', { timeout: 300_000 }, () => {
   test.each([
     ['unconditional-append', /^entry rewritten/],
-    ['unconditional-accept', /^two final statuses/],
     ['unconditional-status', /^two final statuses/],
     ['stale-reads', /^(request refused|unexpected error|needed the janitor|never ended)/],
     ['one-deduplication-id', /^needed the janitor/],
@@ -68,6 +90,26 @@ describe('the simulation', { timeout: 300_000 }, () => {
   ])('fails under the sabotage %s', async (sabotage, violation) => {
     const { failures } = await simulation.playAll(seeds(500), { sabotage, mostFailures: 1 });
     expect(failures[0]?.violations).toContainEqual(expect.stringMatching(violation));
+  });
+
+  test.each([
+    ['no-lease-renewal', 'slow', /^lease ran out/],
+    ['blind-to-ancestors', 'crowded', /^call after a cancel/],
+    ['blaming-receives', 'blameless', /^end without a cause/],
+    ['useless-probes', 'poisoned', /^session stuck/],
+    ['cut-taken-for-whole', 'garbled', /^wrong history/],
+    ['no-warnings', 'poisoned', /^lost silently/],
+    ['free-discards', 'garbled', /^wrong usage/],
+    ['no-draft-offset', 'watched', /^wrong stream/],
+  ])('fails under the sabotage %s, in the %s workload', async (sabotage, workload, violation) => {
+    const { violations } = await simulation.playOne(workload, { sabotage });
+    expect(violations).toContainEqual(expect.stringMatching(violation));
+  });
+
+  test('fails under the sabotage unconditional-accept, when the first copy of a write lands late', async () => {
+    const names = await simulation.strikes('compacted', ['late-copy'], { quick: true });
+    const { failures } = await simulation.playAll(names, { sabotage: 'unconditional-accept', mostFailures: 1 });
+    expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^two final statuses/));
   });
 
   test('replays a seed event for event, whatever was played before', async () => {

@@ -2,15 +2,28 @@ import { isDeepStrictEqual } from 'node:util';
 import { isFinal } from '../../../shared/contract/runs.ts';
 import type { Item } from '../sim/table.ts';
 import type { World } from '../sim/world.ts';
-import { isLiveThread, type Life, readLife } from './lives.ts';
+import { markersIn } from '../workloads/tasks.ts';
+import { isLiveThread, type Life, markerOf, readLife, unpack } from './lives.ts';
 import { checkLogs, type Violations } from './logs.ts';
 import { checkMemory } from './memory.ts';
 import { checkFinished, checkOutcomes } from './outcomes.ts';
 import { isDoomed } from './seen.ts';
+import { checkStops } from './stops.ts';
+import { checkStreams } from './streams.ts';
+import { checkUsage } from './usage.ts';
 
 export function liveThreads({ table, bucket }: World): Life[] {
   const items = table.items();
   return items.filter(isLiveThread).map((thread) => readLife(thread, items, bucket.objects));
+}
+
+/** A run that only takes or gives up a place in the order is no progress of the open one. */
+function noteProgress({ seen, bucket }: World, item: Item) {
+  const { type, prompt } = unpack(item, bucket.objects);
+  if (type === 'parked' || type === 'dropped') return;
+  const session = item.pk.split('#')[3];
+  const marker = type === 'started' ? markersIn(prompt)[0] : seen.sessions.get(session)?.marker;
+  seen.sessions.set(session, { marker, seq: Number(item.sk.slice('entry#'.length)) });
 }
 
 /** Checks each write as it happens, and keeps a copy of a thread at the moment of its deletion. */
@@ -21,7 +34,9 @@ export function watchWrites(world: World) {
       if (!isDoomed(world.seen, before)) seen.violations.push(`thread lost: nobody deleted ${before.id}`);
       seen.ended.push(readLife(before, table.items(), bucket.objects));
     }
-    if (!before || seen.ended.some(({ inner }) => before.pk.includes(inner))) return;
+    if (seen.ended.some(({ inner }) => (before ?? after)?.pk.includes(inner))) return;
+    if (!before && after?.sk.startsWith('entry#')) noteProgress(world, after);
+    if (!before) return;
     if (before.sk.startsWith('entry#') && !isDeepStrictEqual(before, after)) {
       seen.violations.push(`entry rewritten: ${before.pk} ${before.sk}`);
     }
@@ -46,13 +61,18 @@ function* leftovers({ table, bucket, seen }: World, lives: Life[]): Violations {
 }
 
 function* callers(world: World, lives: Life[]): Violations {
-  const { accepted, toolCalls, errors } = world.seen;
+  const { accepted, calls, errors, later } = world.seen;
   for (const { workspace, thread: id, run } of accepted) {
     if (!lives.some(({ runs }) => runs.has(run)) && !isDoomed(world.seen, { workspace, id })) yield `run lost: ${run}`;
   }
-  const count = (field: (one: (typeof toolCalls)[number]) => string) => new Set(toolCalls.map(field)).size;
-  const pairs = count(({ call, key }) => call + key);
-  if (count(({ call }) => call) < pairs) yield 'idempotency key changed: one tool call came with two';
+  const completed = lives.flatMap(({ runs }) => [...runs.values()]).filter(({ status }) => status === 'completed');
+  for (const marker of later.difference(new Set(completed.map(markerOf)))) {
+    yield `session stuck: ${marker} was sent when the faults were over, and was not completed`;
+  }
+  const toolCalls = calls.filter(({ kind }) => kind === 'tool' || kind === 'endpoint');
+  const count = (field: (one: (typeof calls)[number]) => string) => new Set(toolCalls.map(field)).size;
+  const pairs = count(({ run, marker, key }) => run + marker + key);
+  if (count(({ run, marker }) => run + marker) < pairs) yield 'idempotency key changed: one tool call came with two';
   if (count(({ key }) => key) < pairs) yield 'idempotency key shared: two tool calls came with one';
   // A worker may trip over the erasing of its thread; its message then comes back and is dropped.
   for (const { label, name, about, error } of errors) {
@@ -68,8 +88,13 @@ export function* checkAll(world: World): Violations {
     yield* checkLogs(life);
     yield* checkMemory(life, world.seen);
     yield* checkOutcomes(world, life);
+    yield* checkStops(life, world.seen);
   }
-  for (const life of lives) yield* checkFinished(world, life, { abandoned: true });
+  for (const life of lives) {
+    yield* checkFinished(world, life, { abandoned: true });
+    yield* checkUsage(life, world.seen);
+    yield* checkStreams(life, world.seen);
+  }
   yield* callers(world, lives);
   yield* leftovers(world, lives);
 }

@@ -1,11 +1,10 @@
-import { callsOf } from '../../../shared/session/entries.ts';
+import { isDeepStrictEqual } from 'node:util';
+import { callsOf, type Ended, type Entry } from '../../../shared/session/entries.ts';
 import type { Json } from '../../support/providers/types.ts';
-import { markersIn } from '../workloads/tasks.ts';
-import { entryOf, type Life } from './lives.ts';
+import { markersIn, poisonIn } from '../workloads/tasks.ts';
+import { entryOf, type Life, markerOf } from './lives.ts';
 import type { Violations } from './logs.ts';
-import type { Seen } from './seen.ts';
-
-export const markerOf = (run: Json): string | undefined => markersIn(run.request.prompt)[0];
+import type { Call, Seen } from './seen.ts';
 
 /** Which runs should share a session, worked out from the rule and not from the key. */
 function placeOf(life: Life, run: Json): string {
@@ -26,35 +25,103 @@ function* isolation(life: Life): Violations {
   if (count(markerOf) < runs.length) yield `run twice: one prompt made two runs in thread ${life.id}`;
 }
 
-/** Each request holds the session's earlier turns and no others: the newest in order, and the rest in its summary. */
+/** What a run should remember, by the log's entries and without the fold. */
+interface Memory {
+  /** The markers of the earlier turns. There is one more list for each turn that is withheld during the run. */
+  lists: string[][];
+  /** How many turns have been withheld since the last reset. */
+  withheld: number;
+  ended?: Entry<Ended>;
+}
+
+/** Fills `memories` by marker. Withholding is a loss, so it needs its cause and must be admitted. */
+function* remember(entries: Entry[], memories: Map<string, Memory>): Violations {
+  let turns: string[] = [];
+  let [summarized, withheld] = [0, 0];
+  let marker: string;
+  let own: Entry[] = [];
+  const texts = new Map<string, string>();
+  for (const entry of entries) {
+    if (entry.type === 'started') {
+      [marker] = markersIn(entry.prompt);
+      memories.set(marker, { lists: [turns], withheld });
+      own = [];
+    }
+    own.push(entry);
+    if (entry.method === 'summarized') summarized += entry.turns;
+    if (entry.type === 'withheld') {
+      const turn = entry.what === 'lastResults' ? undefined : turns[summarized + entry.turn];
+      const text = entry.what === 'lastResults' ? JSON.stringify(own) : texts.get(turn);
+      if (poisonIn(text).length === 0) yield `withheld without a cause: ${entry.what} ${turn ?? ''} in ${marker}`;
+      if (entry.what !== 'turn') continue;
+      turns = turns.filter((one) => one !== turn);
+      memories.get(marker).lists.push(turns);
+      withheld++;
+    }
+    if (entry.type !== 'ended') continue;
+    memories.get(marker).ended = entry;
+    texts.set(marker, JSON.stringify(own));
+    const lost = own.some(({ type, method }) => type === 'withheld' || method === 'omitted' || method === 'shortened');
+    if ((lost || (withheld > 0 && !entry.reset)) && !entry.warnings) yield `lost silently: ${marker} has no warning`;
+    if (own.some(({ step }) => step) && !entry.remembered) yield `turn forgotten: ${marker} took a step`;
+    if (entry.reset) [turns, summarized, withheld] = [[], 0, 0];
+    else if (entry.remembered) turns = [...turns, marker];
+  }
+}
+
+function summarizedIn({ notes = '' }: Call): number {
+  return Number(/Summary of the (\d+)/.exec(notes)?.[1] ?? 0);
+}
+
+/** Whether a request holds these turns and no others: the newest in order, and the rest in its summary. */
+function holds(call: Call, expected: string[], mayOmit: boolean): boolean {
+  const { earlier, notes = '' } = call;
+  const older = expected.slice(0, Math.max(0, expected.length - earlier.length));
+  const summarized = older.slice(0, summarizedIn(call));
+  return (
+    String([...older, ...earlier]) === String(expected) &&
+    summarized.length === summarizedIn(call) &&
+    summarized.every((one) => notes.includes(one)) &&
+    (summarized.length === older.length || (mayOmit && notes.includes('are left out')))
+  );
+}
+
+/** A receipt is about the request that gave the run's first step. */
+function* receipt(marker: string, { lists, withheld, ended }: Memory, requests: Call[]): Violations {
+  const first = requests.filter((call) => call.marker === marker && !call.step);
+  if (ended?.status !== 'completed' || first.length === 0) return;
+  const { sent, summarized, omitted = 0 } = ended.recall;
+  const isTrue = first.some((call) => call.earlier.length === sent && summarizedIn(call) === summarized);
+  if (!isTrue || sent + summarized + omitted !== lists[0].length + withheld) {
+    yield `lost silently: the receipt of ${marker} says ${JSON.stringify(ended.recall)} of [${lists[0]}]`;
+  }
+}
+
+/** One kind of probe is the run's own turn with no history. It is known by its place, and by its reply not being kept. */
+function isProbe(call: Call, calls: Call[], entries: Entry[]): boolean {
+  const before = calls.slice(0, calls.indexOf(call)).findLast(({ from }) => from === call.from);
+  const isKept = entries.some(({ step }) => step && isDeepStrictEqual(step.usage, call.usage));
+  return (before?.kind === 'probe' || before?.filtered) && call.earlier.length === 0 && !isKept;
+}
+
 function* continuity(life: Life, seen: Seen): Violations {
   for (const [session, { entries }] of life.logs) {
-    const before = new Map<string, string[]>();
-    let remembered: string[] = [];
-    let marker: string;
-    let stepped = false;
-    for (const entry of entries) {
-      if (entry.type === 'started') {
-        [marker] = markersIn(entry.prompt);
-        before.set(marker, remembered);
-        stepped = false;
-      }
-      stepped ||= Boolean(entry.step);
-      if (entry.type === 'ended') remembered = entry.reset ? [] : stepped ? [...remembered, marker] : remembered;
-    }
-
-    for (const { marker, earlier, notes = '' } of seen.requests.filter((request) => request.session === session)) {
+    const memories = new Map<string, Memory>();
+    yield* remember(entries, memories);
+    const calls = seen.calls.filter((call) => call.session === session);
+    const requests = calls.filter(({ earlier }) => earlier);
+    for (const call of requests) {
+      const { marker, earlier } = call;
       // A deleted thread's workers go on for a moment.
-      if (!before.has(marker) && seen.ended.includes(life)) continue;
-      const expected = before.get(marker) ?? ['a start'];
-      const older = expected.slice(0, Math.max(0, expected.length - earlier.length));
-      const summarized = Number(/Summary of the (\d+)/.exec(notes)?.[1] ?? 0);
-      const kept = summarized === older.length && older.every((one) => notes.includes(one));
-      const excused = notes.includes('are left out') && seen.modelDown.has(session);
-      if (String([...older, ...earlier]) !== String(expected) || !(kept || excused)) {
-        yield `wrong history: ${marker} in ${session} was sent ${summarized} summarised and [${earlier}] of [${expected}]`;
+      if (!memories.has(marker) && seen.ended.includes(life)) continue;
+      const lists = memories.get(marker)?.lists ?? [['a start']];
+      const summaries = calls.filter((other) => other.kind === 'summary' && other.marker === marker);
+      const mayOmit = summaries.some(({ fault, filtered, from }) => fault || filtered || from.troubled);
+      if (!lists.some((expected) => holds(call, expected, mayOmit)) && !isProbe(call, calls, entries)) {
+        yield `wrong history: ${marker} in ${session} was sent "${call.notes}" and [${earlier}] of [${lists[0]}]`;
       }
     }
+    for (const [marker, memory] of memories) yield* receipt(marker, memory, requests);
   }
 }
 

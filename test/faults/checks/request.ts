@@ -2,6 +2,7 @@ import type { LanguageModelV4CallOptions, LanguageModelV4Message } from '@ai-sdk
 import { emptyConversation } from '../../support/providers/conversation.ts';
 import { firstBrokenRule } from '../../support/providers/rules.ts';
 import type { Json, Message, Part } from '../../support/providers/types.ts';
+import { END } from '../workloads/tasks.ts';
 
 /** A provider that enforces every rule that any of the three does. */
 const STRICTEST = {
@@ -17,6 +18,12 @@ function neutral(part: Json): Part {
   if (part.type === 'tool-call') return { type: 'call', id: part.toolCallId, name: part.toolName, input: part.input };
   if (part.type !== 'tool-result') return part;
   return { type: 'result', id: part.toolCallId, text: part.output.value, isError: part.output.type !== 'text' };
+}
+
+/** Whether a tool's reply has lost its end, with nothing in its place that tells the model so. */
+export function silentCut({ prompt }: LanguageModelV4CallOptions): boolean {
+  const results = prompt.flatMap(({ role, content }) => (role === 'tool' ? content.map(neutral) : []));
+  return results.some(({ text }: Json) => text.startsWith('Found') && !text.endsWith(END) && !text.includes('[Cut'));
 }
 
 /** Holds a request to the rules of the providers' stand-ins. */

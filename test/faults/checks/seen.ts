@@ -1,6 +1,34 @@
+import type { Usage } from '../../../shared/contract/runs.ts';
 import type { Json } from '../../support/providers/types.ts';
 import type { Invocation } from '../sim/lambdas.ts';
+import type { Fault } from '../sim/weather.ts';
 import type { Life } from './lives.ts';
+
+/** One call from a worker to the model, a tool or the endpoint agent. */
+export interface Call {
+  kind: 'step' | 'summary' | 'probe' | 'tool' | 'endpoint';
+  from: Invocation;
+  session: string;
+  at: number;
+  /** When the worker last came out of a stall, before this call. */
+  thawedAt: number;
+  /** Of the task. For a summary or a probe it is that of the session's open run. */
+  marker: string;
+  /** What a tool or the endpoint agent was sent as the run's id, and as the idempotency key. */
+  run?: string;
+  key?: string;
+  /** The markers of the turns that came with it, and the notes before the first. */
+  earlier?: string[];
+  notes?: string;
+  /** How many steps of the task came before. */
+  step?: number;
+  fault?: Fault;
+  filtered?: boolean;
+  /** What the model reported at the end of its reply. */
+  usage?: Usage;
+  /** It may be billed and the model reported no usage, so the worker must estimate it. */
+  estimated?: boolean;
+}
 
 /** What was observed during a schedule, and is judged at its end. */
 export interface Seen {
@@ -9,24 +37,37 @@ export interface Seen {
   accepted: { workspace: string; thread: string; run: string; sentAt: number; answeredAt: number }[];
   /** Every run that the API showed. */
   shown: Json[];
-  /** What the model or the endpoint agent was sent: the markers of the turns, and the notes before the first. */
-  requests: { session: string; marker: string; earlier: string[]; notes?: string }[];
-  toolCalls: { call: string; key: string }[];
+  /** All events but deltas that each watcher was sent, over all its connections. */
+  streams: { run: string; events: Json[] }[];
+  calls: Call[];
+  /** Each text that the model or the endpoint agent began to send for a step, and whether it was a whole reply. */
+  written: { marker: string; text: string; whole: boolean }[];
+  /** Markers of the tasks that the model has answered. */
+  answered: Set<string>;
   errors: (Invocation & { error: Error })[];
   /** Threads as they were when they were deleted. */
   ended: Life[];
   /** "workspace" or "workspace/thread", once someone has asked for its deletion or given it a retention. */
   doomed: Set<string>;
-  /** Runs that a caller has tried to cancel. */
-  cancelled: Set<string>;
+  /** Runs that a caller has tried to cancel, each with the time of the first answer to that. */
+  cancelled: Map<string, number>;
   /** For each run that was marked to stop, the length of its session's log at that moment. */
   stoppedAt: Map<string, number>;
   /** Markers of requests that their caller gave up on. */
   abandoned: Set<string>;
+  /** Markers of requests whose stored data has been lost. */
+  lost: Set<string>;
+  /** Markers of the runs that were sent when all else was over. */
+  later: Set<string>;
   deadLettered: Set<string>;
-  /** Sessions with an excuse for a failed run. */
-  spentReceives: Set<string>;
-  modelDown: Set<string>;
+  /** For each session, the marker of the run that started last, and the number of its last entry that was progress. */
+  sessions: Map<string, { marker: string; seq: number }>;
+  /** Each worker that died or stalled past its lease, with its session's last progress at that time. */
+  deaths: { session: string; seq: number }[];
+  /** Sessions in which a worker met a fault of AWS. */
+  troubled: Set<string>;
+  /** Whether a user has changed the mode of an attachment. */
+  switched?: boolean;
 }
 
 export function nothingSeen(): Seen {
@@ -34,17 +75,22 @@ export function nothingSeen(): Seen {
     violations: [],
     accepted: [],
     shown: [],
-    requests: [],
-    toolCalls: [],
+    streams: [],
+    calls: [],
+    written: [],
+    answered: new Set(),
     errors: [],
     ended: [],
     doomed: new Set(),
-    cancelled: new Set(),
+    cancelled: new Map(),
     stoppedAt: new Map(),
     abandoned: new Set(),
+    lost: new Set(),
+    later: new Set(),
     deadLettered: new Set(),
-    spentReceives: new Set(),
-    modelDown: new Set(),
+    sessions: new Map(),
+    deaths: [],
+    troubled: new Set(),
   };
 }
 

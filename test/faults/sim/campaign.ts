@@ -41,13 +41,13 @@ const READS = ['Get', 'BatchGet', 'Query', 'GetObject', 'ListObjectsV2'];
 
 /**
  * One schedule for each fault at each call of the workload; until the fault, each goes as the calm one does.
- * `quick` leaves out the crash after a read, which leaves behind just what the crash before it does.
+ * `quick` strikes only the writes: a crash at any other moment leaves stored what a crash after the last write does.
  */
 export async function strikes(workload: string, faults: readonly CallFault[], { quick = false } = {}) {
-  const { operations } = await playOne(workload);
+  const { operations, workloadCalls } = await playOne(workload);
   return faults.flatMap((fault) =>
-    operations.flatMap((operation, index) =>
-      quick && fault === 'crash-after' && READS.includes(operation) ? [] : `${workload}:${fault}:${index + 1}`,
-    ),
+    operations
+      .slice(0, workloadCalls)
+      .flatMap((operation, index) => (quick && READS.includes(operation) ? [] : `${workload}:${fault}:${index + 1}`)),
   );
 }

@@ -1,6 +1,7 @@
 import type { Json } from '../../support/providers/types.ts';
 import { running } from './clock.ts';
 import type { Invocation } from './lambdas.ts';
+import { serviceError } from './table.ts';
 import { CALL_FAULTS, type CallFault } from './weather.ts';
 import type { World } from './world.ts';
 
@@ -14,13 +15,16 @@ export interface Call {
 }
 
 /** An error that the weather caused. Handlers may log it, and nothing else. */
-export class Injected extends Error {}
+export class Injected extends Error {
+  readonly $metadata = { attempts: 5 };
+}
 
 /** The SDK's own limit on a request, after which it sends another. */
 const REQUEST_TIMEOUT_MS = 20_000;
 
-function chooseFault(world: World, number: number): CallFault | undefined {
+function chooseFault(world: World, number: number, { service }: Call, { name }: Invocation): CallFault | undefined {
   const { strike } = world.weather;
+  if (name === 'worker' && service === 'dynamodb' && world.clock.now < world.storeOutUntil) return 'refused';
   if (number === strike?.call) return world.suffer(strike.fault);
   return CALL_FAULTS.find((fault) => world.befalls(fault));
 }
@@ -38,6 +42,7 @@ function apply(world: World, call: Call): { output?: Json; error?: Error } {
     return outcome;
   };
   try {
+    if (call.service === 's3' && world.lostObjects.has(call.input.Key)) throw serviceError('NoSuchKey');
     return answer({ output: server[call.operation](call.input) });
   } catch (error) {
     if (error.name !== error.message) world.broken ??= error;
@@ -49,10 +54,10 @@ function apply(world: World, call: Call): { output?: Json; error?: Error } {
 export async function send(world: World, asked: Call): Promise<Json> {
   const { clock, random, weather } = world;
   const invocation = running.getStore() as Invocation;
-  const call = world.sabotage(asked, invocation);
+  const call = world.sabotage.call ? world.sabotage.call(asked, invocation) : asked;
   if (!call) return {};
   const number = world.made(invocation, call);
-  const fault = chooseFault(world, number);
+  const fault = chooseFault(world, number, call, invocation);
   const travel = () => clock.sleep(random.chance(weather.slow) ? random.between(10, 2_000) : random.between(1, 9));
   const interrupt = (when: 'before' | 'after') => {
     if (fault === `crash-${when}`) invocation.kill();
@@ -61,7 +66,15 @@ export async function send(world: World, asked: Call): Promise<Json> {
     return clock.sleep(0);
   };
 
-  if (fault) world.note(() => `${fault} at call ${number}`);
+  if (call.service === 'dynamodb') {
+    invocation.cutOff = fault === 'refused' || fault === 'unanswered';
+    invocation.wrote ||= fault !== 'refused' && ['Put', 'Update'].includes(call.operation);
+  }
+  if (fault) {
+    world.note(() => `${fault} at call ${number}`);
+    invocation.troubled = true;
+    world.seen.troubled.add(invocation.about.session);
+  }
   await interrupt('before');
   await travel();
   if (fault === 'refused') throw new Injected('Throttled until the SDK gave up');
@@ -75,7 +88,7 @@ export async function send(world: World, asked: Call): Promise<Json> {
   await interrupt('after');
   if (fault === 'unanswered') throw new Injected('No reply came until the SDK gave up');
   if (error) throw Object.assign(error, { $metadata: { attempts: retried ? 2 : 1 } });
-  return output;
+  return world.sabotage.answer?.(output, invocation) ?? output;
 }
 
 function describe({ operation, input }: Call): string {

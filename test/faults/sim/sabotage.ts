@@ -1,15 +1,43 @@
+import type { Json } from '../../support/providers/types.ts';
+import { unpack } from '../checks/lives.ts';
 import type { Invocation } from './lambdas.ts';
 import type { Call } from './network.ts';
 
-/** Changes a call on its way out of a handler. Undefined swallows it. */
-export type Sabotage = (call: Call, from: Invocation) => Call | undefined;
+export interface Sabotage {
+  /** Changes a call on its way out of a handler. Undefined swallows it. */
+  call?(call: Call, from: Invocation): Call | undefined;
+  /** Changes what a handler is answered. Undefined leaves it. */
+  answer?(output: Json, to: Invocation): Json;
+  /** Changes the reason that the model gives for the end of a reply. */
+  finish?(reason: string | undefined): string | undefined;
+  /** The model takes every probe, so a worker learns nothing from one. */
+  passesProbes?: true;
+}
 
 function changing(applies: (call: Call) => boolean, change: (input: Call['input']) => object): Sabotage {
-  return (call) => (applies(call) ? { ...call, input: { ...call.input, ...change(call.input) } } : call);
+  return { call: (call) => (applies(call) ? { ...call, input: { ...call.input, ...change(call.input) } } : call) };
+}
+
+function swallowing(applies: (call: Call, from: Invocation) => boolean): Sabotage {
+  return { call: (call, from) => (applies(call, from) ? undefined : call) };
 }
 
 const unconditional = () => ({ ConditionExpression: undefined });
 const puts = (prefix: string) => (call: Call) => call.operation === 'Put' && call.input.Item.sk.startsWith(prefix);
+
+/** Changes the values that are stored under a prefix. */
+function storing(prefix: string, change: (value: Json) => object | false): Sabotage {
+  return changing(
+    (call) => puts(prefix)(call) && !call.input.Item.blob,
+    ({ Item }) => {
+      const value = unpack(Item);
+      const changed = change(value);
+      return changed && { Item: { ...Item, json: JSON.stringify({ ...value, ...changed }) } };
+    },
+  );
+}
+
+const leased = new WeakSet<Invocation>();
 
 /** Each takes one rule out of the protocol. The checks must notice, or they would prove nothing. */
 export const SABOTAGES = {
@@ -31,6 +59,24 @@ export const SABOTAGES = {
     ({ operation }) => operation === 'SendMessage',
     ({ MessageBody }) => ({ MessageGroupId: JSON.parse(MessageBody).run }),
   ),
-  'no-session-items': (call) => (puts('session#')(call) ? undefined : call),
-  'no-janitor-wakes': (call, { name }) => (name === 'janitor' && call.service === 'sqs' ? undefined : call),
+  'no-session-items': swallowing(puts('session#')),
+  'no-janitor-wakes': swallowing(({ service }, { name }) => name === 'janitor' && service === 'sqs'),
+  'no-lease-renewal': swallowing(
+    ({ operation }, from) => operation === 'ChangeMessageVisibility' && (leased.has(from) || !leased.add(from)),
+  ),
+  'blind-to-ancestors': {
+    answer: ({ Item }, { about }) =>
+      Item?.stop && about.session && Item.session !== about.session
+        ? { Item: { ...Item, stop: undefined } }
+        : undefined,
+  },
+  'blaming-receives': {
+    answer: ({ Item }, { receives }) =>
+      Item?.status === 'running' && receives > 3 ? { Item: { ...Item, stop: 'failed' } } : undefined,
+  },
+  'useless-probes': { passesProbes: true },
+  'cut-taken-for-whole': { finish: (reason) => (reason === 'length' ? 'stop' : reason) },
+  'no-warnings': storing('entry#', ({ type }) => type === 'ended' && { warnings: undefined }),
+  'free-discards': storing('entry#', ({ type }) => type === 'discarded' && { usage: {} }),
+  'no-draft-offset': storing('live', () => ({ offset: 0 })),
 } satisfies Record<string, Sabotage>;

@@ -1,4 +1,7 @@
+// The handlers load these on first use. Here they come first, as a file must not be read while virtual time runs.
+import '@ai-sdk/mcp';
 import '@aws-sdk/client-s3';
+import '../../../shared/contract/json-schema-compiler.ts';
 import { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import { Agent } from 'undici';
 import { echo } from '../../../functions/worker/models/offline/echo.ts';
@@ -6,12 +9,15 @@ import { checkAll, liveThreads, watchWrites } from '../checks/index.ts';
 import { checkFinished } from '../checks/outcomes.ts';
 import { hire } from '../workloads/agents.ts';
 import { Caller } from '../workloads/caller.ts';
+import { laterRuns } from '../workloads/later.ts';
 import { mixed } from '../workloads/mixed.ts';
-import { SCRIPTED } from '../workloads/scripted.ts';
+import { WORKLOADS } from '../workloads/scripted.ts';
+import { LAMBDA_RUNTIME } from '../workloads/watcher.ts';
 import { replace, takeOverTime } from './clock.ts';
 import { SETTINGS, senderTo } from './lambdas.ts';
-import { model, server } from './outside.ts';
+import { model } from './model.ts';
 import { SABOTAGES } from './sabotage.ts';
+import { server } from './servers.ts';
 import type { Item } from './table.ts';
 import { CALM, type CallFault, weatherOf } from './weather.ts';
 import { World } from './world.ts';
@@ -39,6 +45,7 @@ export async function simulating<Result>(work: () => Promise<Result>): Promise<R
       'send',
       senderTo('dynamodb', () => current),
     ),
+    replace(globalThis, 'awslambda', { ...globalThis.awslambda, ...LAMBDA_RUNTIME }),
     replace(echo, 'doStream', (options) => model(current, options)),
     replace(Agent.prototype, 'request', (options) => server(current, options)),
   ];
@@ -86,16 +93,16 @@ function read(name: string) {
   const [seed, fault, call] = name.split(':');
   return {
     seed,
-    workload: SCRIPTED[seed],
+    workload: WORKLOADS[seed],
     weather: { ...CALM, strike: { fault: fault as CallFault, call: Number(call) } },
   };
 }
 
 /** Plays one schedule to its end, inside `simulating`. The same name always gives the same events. */
 export async function play(name: string, { sabotage, trace, record }: Options = {}) {
-  const { seed, workload, weather } = read(name);
-  const world = new World(seed, weather);
-  const { table, lambdas, seen } = world;
+  const { seed, workload, weather: given } = read(name);
+  const world = new World(seed, given);
+  const { table, lambdas, seen, weather } = world;
   current = world;
   for (const Item of hired.items) table.Put({ Item });
   // The agents have reached every replica.
@@ -111,14 +118,24 @@ export async function play(name: string, { sabotage, trace, record }: Options = 
   watchWrites(world);
 
   const caller = new Caller(world);
-  const work = workload(caller, caller.inTenant(hired.key));
+  const tenant = caller.inTenant(hired.key);
+  const work = workload(caller, tenant);
   if (weather.lateJanitor) {
     await rest(world, work);
     const lives = liveThreads(world).filter(({ workspace }) => !seen.doomed.has(workspace));
     seen.violations.push(...lives.flatMap((life) => [...checkFinished(world, life, { abandoned: false })]));
   }
   lambdas.startJanitor();
-  if (!(await rest(world, work, () => table.due().length === 0))) seen.violations.push('never at rest: after a day');
+  const settle = (pending: Promise<void>) => rest(world, pending, () => table.due().length === 0);
+  let rested = await settle(work);
+  const workloadCalls = world.operations.length;
+  if (rested) {
+    world.note(() => 'The faults are over, and each session is sent one more run.');
+    Object.assign(weather, { chances: {}, strike: undefined, slow: 0 });
+    Object.assign(world, { modelOutUntil: 0, storeOutUntil: 0, throttles: 0 });
+    rested = await settle(laterRuns(caller, tenant));
+  }
+  if (!rested) seen.violations.push('never at rest: after a day');
 
   const violations = [...checkAll(world)];
   const lives = [...liveThreads(world), ...seen.ended];
@@ -126,8 +143,28 @@ export async function play(name: string, { sabotage, trace, record }: Options = 
   const happened = [
     ...lives.flatMap(({ runs }) => [...runs.values()].map(({ status }) => `run ${status}`)),
     ...entries.map(({ type, reset }) => (reset ? 'reset' : type)),
+    ...entries.flatMap(({ error, method, what, reason }) => error?.code ?? method ?? what ?? reason ?? []),
+    ...seen.calls.map(({ kind }) => `${kind} call`),
+    ...seen.streams.map(() => 'stream'),
     ...seen.ended.map(() => 'thread deleted'),
   ];
+  // How each accepted run ended, and the task of each call to a model or a tool.
+  const ends = seen.accepted.map(({ run: id }) => {
+    const ended = entries.find(({ type, run }) => type === 'ended' && run === id);
+    return ended?.error?.code ?? ended?.status;
+  });
+  const calls = seen.calls.map(({ marker }) => marker);
   const { operations, faults, kinds } = world;
-  return { violations, operations, faults, kinds, happened, trace: world.trace, record: world.record };
+  return {
+    violations,
+    operations,
+    workloadCalls,
+    faults,
+    kinds,
+    happened,
+    ends,
+    calls,
+    trace: world.trace,
+    record: world.record,
+  };
 }

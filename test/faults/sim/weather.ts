@@ -21,15 +21,31 @@ export const CALL_FAULTS = [
 ] as const;
 export type CallFault = (typeof CALL_FAULTS)[number];
 
+/** What can befall any call to the model. An outage answers every call with a 503 for two minutes. */
+export const PROVIDER_FAULTS = ['model-throttled', 'model-down', 'model-outage'] as const;
+/** A slow reply takes longer than a lease. */
+export const REPLY_FAULTS = ['reply-cut-off', 'reply-broken-off', 'reply-empty', 'reply-slow'] as const;
+export const SUMMARY_FAULTS = ['summary-fails', 'summary-cut-off', 'summary-overlong', 'summary-hangs'] as const;
+export type ModelFault = (typeof PROVIDER_FAULTS | typeof REPLY_FAULTS | typeof SUMMARY_FAULTS)[number];
+
 export const OTHER_FAULTS = [
   'duplicate',
   'redelivery',
   'dead-letter',
-  'model-throttled',
-  'model-down',
+  // A message is received, and Lambda refuses to invoke a worker for it.
+  'lambda-throttled',
+  // For five minutes, DynamoDB refuses every call of a worker.
+  'store-outage',
   'tool-down',
+  'mcp-restart',
+  ...PROVIDER_FAULTS,
+  ...REPLY_FAULTS,
+  ...SUMMARY_FAULTS,
 ] as const;
 export type Fault = CallFault | (typeof OTHER_FAULTS)[number];
+
+/** These last for minutes, in which workers keep polling. Each strikes a schedule once at most, to save CPU. */
+export const LONG_FAULTS: readonly Fault[] = ['store-outage', 'model-outage', 'reply-slow', 'summary-hangs'];
 
 /** All that goes wrong in one schedule. */
 export interface Weather extends TableWeather {
@@ -49,6 +65,8 @@ export interface Weather extends TableWeather {
   cold: number;
   /** The janitor keeps away until all else is over, so that it cannot hide a lost wake. */
   lateJanitor: boolean;
+  /** How the provider refuses poison: with a 400 that names its filter, with one that does not, or by a finish reason. */
+  filter: 'named' | 'unnamed' | 'finish';
 }
 
 export const CALM: Weather = {
@@ -62,16 +80,20 @@ export const CALM: Weather = {
   workerSeconds: 900,
   cold: 0,
   lateJanitor: true,
+  filter: 'named',
 };
 
 /** Each schedule has its own few kinds of fault: all of them at once would always get in each other's way. */
 export function weatherOf(seed: number): Weather {
   const random = new Random(`weather ${seed}`);
   const some = (faults: readonly Fault[], chances: number[]) =>
-    faults.filter(() => random.chance(0.45)).map((fault) => [fault, random.pick(chances)]);
+    faults
+      .filter((fault) => random.chance(LONG_FAULTS.includes(fault) ? 0.1 : 0.4))
+      // Few calls are summaries, so their faults need a better chance.
+      .map((fault) => [fault, random.pick(chances) * (fault.startsWith('summary') ? 5 : 1)]);
   const chances = Object.fromEntries([
     ...some(CALL_FAULTS, [0.002, 0.006, 0.02]),
-    ...some(OTHER_FAULTS, [0.03, 0.1, 0.2]),
+    ...some(OTHER_FAULTS, [0.02, 0.06, 0.15]),
   ]);
   return {
     chances,
@@ -84,5 +106,6 @@ export function weatherOf(seed: number): Weather {
     workerSeconds: random.pick([30, 900, 900]),
     cold: random.pick([0, 0.3]),
     lateJanitor: !chances['dead-letter'] && random.chance(0.5),
+    filter: random.pick(['named', 'unnamed', 'finish']),
   };
 }

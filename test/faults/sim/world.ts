@@ -9,7 +9,7 @@ import { Queue } from './queue.ts';
 import { Random } from './random.ts';
 import type { Sabotage } from './sabotage.ts';
 import { Table } from './table.ts';
-import type { Fault, Weather } from './weather.ts';
+import { type Fault, LONG_FAULTS, type Weather } from './weather.ts';
 
 /** One schedule's AWS, with all that the checks will want to know of it. */
 export class World {
@@ -17,6 +17,7 @@ export class World {
   readonly bucket = new Bucket();
   readonly queue = new Queue(this.clock);
   readonly random: Random;
+  /** A workload may change it. */
   readonly weather: Weather;
   readonly table: Table;
   readonly lambdas: Lambdas;
@@ -28,7 +29,14 @@ export class World {
   readonly kinds = new Set<string>();
   /** Of every call so far. */
   readonly operations: string[] = [];
-  sabotage: Sabotage = (call) => call;
+  readonly mcpSessions = new Set<string>();
+  modelOutUntil = 0;
+  storeOutUntil = 0;
+  /** How many of the next receives Lambda throttles, whatever the weather. */
+  throttles = 0;
+  /** Keys of objects that S3 no longer has. The checks can still read them. */
+  readonly lostObjects = new Set<string>();
+  sabotage: Sabotage = {};
   /** Set these to have them filled. */
   trace?: string[];
   record?: Call[];
@@ -38,13 +46,13 @@ export class World {
 
   constructor(seed: string, weather: Weather) {
     this.random = new Random(seed);
-    this.weather = weather;
-    this.table = new Table(this.clock, this.random, weather);
+    this.weather = { ...weather };
+    this.table = new Table(this.clock, this.random, this.weather);
     this.lambdas = new Lambdas(this);
   }
 
   befalls(fault: Fault): boolean {
-    const chance = this.weather.chances[fault];
+    const chance = LONG_FAULTS.includes(fault) && this.faults[fault] ? 0 : this.weather.chances[fault];
     return (
       chance > 0 && this.#faultCount < this.weather.mostFaults && this.random.chance(chance) && !!this.suffer(fault)
     );

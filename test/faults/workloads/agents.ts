@@ -16,7 +16,7 @@ const AGENTS = {
   boss: small,
   hasty: { ...small, limits: HASTY_LIMITS },
   lead: small,
-  hand: small,
+  hand: { ...small, tools: [...small.tools, { type: 'mcp', url: 'https://outside.invalid/mcp' }] },
   remote: { endpoint: { url: 'https://outside.invalid/agent' } },
 };
 

@@ -3,12 +3,12 @@ import { isFinal } from '../../../shared/contract/runs.ts';
 import type { Json } from '../../support/providers/types.ts';
 import { isLiveThread } from '../checks/lives.ts';
 import { isDoomed } from '../checks/seen.ts';
-import { ROOT_KEY } from '../sim/lambdas.ts';
+import { type Connection, ROOT_KEY } from '../sim/lambdas.ts';
 import type { World } from '../sim/world.ts';
 import { type Action, promptOf, type Task } from './tasks.ts';
 
 /** Longer than any run takes, whatever befalls it. */
-const PATIENCE_MS = 4 * 3_600_000;
+export const PATIENCE_MS = 4 * 3_600_000;
 
 export interface Order {
   /** An attachment of `boss`, or else the agent that gets a message. */
@@ -24,12 +24,12 @@ export interface Order {
 /** A user of the real api handler. It sends a request again after a crash or a 5xx, and notes what it is told. */
 export class Caller {
   readonly world: World;
-  readonly #workspace: string;
+  readonly workspace: string;
   readonly #key: string;
 
   constructor(world: World, workspace = 'default', key = ROOT_KEY) {
     this.world = world;
-    this.#workspace = workspace;
+    this.workspace = workspace;
     this.#key = key;
   }
 
@@ -47,15 +47,9 @@ export class Caller {
   /** The answer's body. Undefined if the caller gave up, or what it named has been deleted. */
   async request(id: RouteId, pathParameters: Json, body?: object, { key = '', impatient = false } = {}): Promise<Json> {
     const { lambdas, clock, random, seen } = this.world;
-    const { method, path } = ROUTES[id];
-    const headers = {
-      host: 'api.invalid',
-      authorization: `Bearer ${this.#key}`,
-      ...(key && { 'idempotency-key': key }),
-    };
-    const about = { workspace: pathParameters.workspace ?? this.#workspace, id: pathParameters.thread };
+    const event = this.#event(id, pathParameters, key ? { 'idempotency-key': key } : {});
+    const about = { workspace: pathParameters.workspace ?? this.workspace, id: pathParameters.thread };
     for (let tries = 0; tries < 100; tries++) {
-      const event = { httpMethod: method, resource: path, pathParameters, headers, requestContext: { path } };
       this.world.note(() => `${id} ${JSON.stringify(pathParameters)} ${key}`);
       const result = await lambdas.invoke('api', { ...event, body: body && JSON.stringify(body) }, about);
       if (result?.statusCode < 300) return result.body ? JSON.parse(result.body) : {};
@@ -68,6 +62,12 @@ export class Caller {
       await clock.sleep(random.between(50, 2_000));
     }
     seen.violations.push(`request refused: ${id} never got an answer`);
+  }
+
+  /** One try at a route of the stream function. */
+  stream(id: RouteId, pathParameters: Json, headers: object, connection: Connection): Promise<void> {
+    const about = { workspace: this.workspace, id: pathParameters.thread };
+    return this.world.lambdas.invoke('stream', this.#event(id, pathParameters, headers), about, connection);
   }
 
   async send(thread: string, task: Task, { via, agent = 'boss', bulky, stream, impatient }: Order = {}): Promise<Json> {
@@ -92,11 +92,12 @@ export class Caller {
   }
 
   async cancel({ thread, id }: Json): Promise<void> {
-    const { seen } = this.world;
-    seen.cancelled.add(id);
+    const { seen, clock } = this.world;
+    seen.cancelled.set(id, seen.cancelled.get(id) ?? Number.POSITIVE_INFINITY);
     const run = await this.#shown(this.request('cancelRun', { thread, run: id }));
+    if (run) seen.cancelled.set(id, Math.min(seen.cancelled.get(id), clock.now));
     const heeded = !run || isFinal(run.status) || seen.stoppedAt.has(id);
-    if (!heeded && !isDoomed(seen, { workspace: this.#workspace, id: thread }))
+    if (!heeded && !isDoomed(seen, { workspace: this.workspace, id: thread }))
       seen.violations.push(`cancel ignored: ${id} has no mark`);
   }
 
@@ -115,7 +116,7 @@ export class Caller {
   async heard({ marker }: Task): Promise<void> {
     const { clock, seen } = this.world;
     const began = clock.now;
-    while (!seen.requests.some((request) => request.marker === marker) && clock.now - began < PATIENCE_MS) {
+    while (!seen.calls.some((call) => call.marker === marker) && clock.now - began < PATIENCE_MS) {
       await clock.sleep(200 + (clock.now - began) / 10);
     }
   }
@@ -123,15 +124,15 @@ export class Caller {
   async deleteThread(thread: string): Promise<void> {
     const { table, seen } = this.world;
     const live = () =>
-      table.items(`threads#${this.#workspace}`).find((item) => item.sk === thread && isLiveThread(item));
+      table.items(`threads#${this.workspace}`).find((item) => item.sk === thread && isLiveThread(item));
     const before = live();
-    seen.doomed.add(`${this.#workspace}/${thread}`);
+    seen.doomed.add(`${this.workspace}/${thread}`);
     const deleted = await this.request('deleteThread', { thread });
     if (deleted && before && live()?.inner === before.inner) seen.violations.push(`left behind: the thread ${thread}`);
   }
 
   async expire(thread: string, seconds: number): Promise<void> {
-    this.world.seen.doomed.add(`${this.#workspace}/${thread}`);
+    this.world.seen.doomed.add(`${this.workspace}/${thread}`);
     await this.request('putThread', { thread }, { retentionDays: seconds / 86_400 });
   }
 
@@ -140,13 +141,19 @@ export class Caller {
     await this.request('deleteWorkspace', { workspace });
   }
 
+  #event(id: RouteId, pathParameters: Json, more: object) {
+    const { method, path } = ROUTES[id];
+    const headers = { host: 'api.invalid', authorization: `Bearer ${this.#key}`, ...more };
+    return { httpMethod: method, resource: path, pathParameters, headers, requestContext: { path } };
+  }
+
   async #start(...request: Parameters<Caller['request']>): Promise<Json> {
     const { clock, seen } = this.world;
     const sentAt = clock.now;
     const run = await this.#shown(this.request(...request));
     if (run)
       seen.accepted.push({
-        workspace: this.#workspace,
+        workspace: this.workspace,
         thread: run.thread,
         run: run.id,
         sentAt,

@@ -4,19 +4,35 @@ import { ATTACHMENTS } from './agents.ts';
 import type { Caller } from './caller.ts';
 import type { Workload } from './scripted.ts';
 import type { Action, Task } from './tasks.ts';
+import { Watcher } from './watcher.ts';
+
+function poison(random: Random, chance: number): Task['poison'] {
+  return random.chance(chance) ? random.pick(['always', 'later']) : undefined;
+}
 
 function taskFor(agent: string, caller: Caller, random: Random): Task {
   const attachments = Object.keys(ATTACHMENTS[agent] ?? {});
   const action = (): Action => {
-    const tool = random.pick([...attachments, attachments[0] ?? 'look', 'look', 'write_deliverable']);
+    const tool = random.pick([...attachments, attachments[0] ?? 'search', 'look', 'write_deliverable']);
     const target = ATTACHMENTS[agent]?.[tool]?.[0];
     const bytes = random.chance(0.03) ? 48_000 : random.pick([0, 1_000]);
-    return { tool, task: target ? taskFor(target, caller, random) : caller.task([], { bytes }) };
+    return {
+      tool,
+      task: target
+        ? taskFor(target, caller, random)
+        : caller.task([], { bytes, poison: poison(random, 0.05) && 'always' }),
+    };
   };
-  const steps = random.pick({ remote: [0], hand: [0, 0, 0, 1], lead: [0, 0, 1, 1, 2] }[agent] ?? [1, 1, 1, 2]);
+  const steps = random.pick({ remote: [0], hand: [0, 0, 1], lead: [0, 0, 1, 1, 2] }[agent] ?? [1, 1, 1, 2]);
   return caller.task(
     Array.from({ length: steps }, () => Array.from({ length: random.pick([1, 1, 2, 3]) }, action)),
-    { bytes: random.pick([0, 1_000, 2_000]), slow: random.chance(0.15) },
+    {
+      bytes: random.pick([0, 1_000, 2_000]),
+      slow: random.chance(0.15),
+      wordy: random.chance(0.02),
+      poison: poison(random, 0.03),
+      kills: random.chance(0.02) ? random.pick([1, 2, Number.POSITIVE_INFINITY]) : 0,
+    },
   );
 }
 
@@ -37,6 +53,7 @@ async function prompt(caller: Caller, thread: string, via: string | undefined, r
   if (!run) return;
 
   const then = random.pick(['cancel', 'wait', 'go on', 'go on']);
+  const watching = random.chance(order.stream ? 0.4 : 0.03) && new Watcher(caller, run, task).watch();
   if (then === 'cancel') {
     await clock.sleep(random.pick([0, 30, 400, 1_500, 5_000, 70_000]) * random.next());
     const listed = random.chance(0.4) ? await caller.request('listRuns', { thread }) : undefined;
@@ -45,13 +62,16 @@ async function prompt(caller: Caller, thread: string, via: string | undefined, r
     const ended = await caller.finished(run);
     if (ended?.startedAt && via === 'team' && random.chance(0.5)) await caller.reset(ended);
   }
+  await watching;
 }
 
 /** An edit takes effect under whatever runs are open. */
 function edit(caller: Caller, random: Random) {
   const sessionMode = random.pick(['shared', 'isolated']);
-  if (random.chance(0.5))
+  if (random.chance(0.5)) {
+    caller.world.seen.switched = true;
     return caller.request('patchAttachment', { agent: 'boss', attachment: 'team' }, { sessionMode });
+  }
   const change = random.pick([{ tools: [] }, { instructions: 'Be brief.' }, { contextTokens: 3_000 }]);
   return caller.request('patchAgent', { agent: random.pick(['lead', 'hand']) }, change);
 }

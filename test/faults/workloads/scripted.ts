@@ -1,5 +1,6 @@
 import type { Caller } from './caller.ts';
 import type { Action, Task } from './tasks.ts';
+import { Watcher } from './watcher.ts';
 
 /** What a schedule's users do. Both use the same thread and agent ids, in two workspaces. */
 export type Workload = (caller: Caller, tenant: Caller) => Promise<void>;
@@ -16,7 +17,9 @@ export const SCRIPTED = {
   /** Three levels, two calls to one shared child in a step, and a direct delegation that must wait behind them. */
   async nested(caller) {
     const call = callsOf(caller);
-    const first = call('team', [[call('crew', [[call('look'), call('write_deliverable')]]), call('temp')]]);
+    const first = call('team', [
+      [call('crew', [[call('look'), call('search'), call('write_deliverable')]]), call('temp')],
+    ]);
     const message = await caller.send('t', caller.task([[first, call('team'), call('service')]]));
     await caller.heard(first.task);
     const direct = await caller.send('t', caller.task(), { via: 'team', bulky: true });
@@ -92,4 +95,99 @@ export const SCRIPTED = {
     await tenant.heard(task);
     await caller.deleteWorkspace('tenant');
   },
+
+  /** Two workers are busy with two of a parent's five children when it is cancelled, so its wake waits behind the rest. */
+  async crowded(caller) {
+    caller.world.weather.workers = 2;
+    const call = callsOf(caller);
+    const children = [1, 2, 3, 4, 5].map(() => call('once', [[call('look', [], { slow: true })]]));
+    const message = await caller.send('t', caller.task([children]));
+    await caller.world.clock.sleep(2_000);
+    await caller.cancel(message);
+  },
+
+  /** A tool's result and a prompt trip the content filter, and then the filter turns on a turn that it had accepted. */
+  async poisoned(caller) {
+    const call = callsOf(caller);
+    const tasks = [
+      caller.task([[call('look', [], { poison: 'always' })]]),
+      caller.task([], { poison: 'always' }),
+      caller.task([], { poison: 'later' }),
+    ];
+    for (const task of tasks) await caller.send('t', task, { via: 'team' });
+  },
+
+  /** Replies and summaries go wrong in each way that takes no time. */
+  async garbled(caller) {
+    const call = callsOf(caller);
+    const tasks = [
+      caller.task([], { faults: ['reply-empty', 'reply-empty'] }),
+      caller.task([[call('look')]], { faults: ['reply-broken-off', 'reply-empty'] }),
+      caller.task([], { faults: ['reply-cut-off'], bytes: 2_000 }),
+      caller.task([], { bytes: 2_000 }),
+      caller.task([], { bytes: 2_000, faults: ['summary-cut-off', 'summary-cut-off'] }),
+      caller.task([], { bytes: 2_000, faults: ['summary-overlong', 'summary-fails'] }),
+    ];
+    for (const task of tasks) await caller.send('t', task, { via: 'team' });
+  },
+
+  /** A watcher follows a parent that delegates and then writes at length. A second joins in the middle of that. */
+  async watched(caller) {
+    const task = caller.task([[callsOf(caller)('once')]], { wordy: true });
+    const run = await caller.send('t', task, { stream: true });
+    const late = caller.world.clock.sleep(5_000).then(() => new Watcher(caller, run, task).watch());
+    await Promise.all([new Watcher(caller, run, task).watch(), late]);
+  },
 } satisfies Record<string, Workload>;
+
+/** Workloads that take minutes of polling, and so are played but not swept. */
+export const LENGTHY = {
+  /** A reply takes longer than a lease, a summary never comes, and the model is away for two minutes. */
+  async slow(caller) {
+    for (const fault of ['reply-slow', 'model-outage', 'summary-hangs', 'summary-hangs'] as const) {
+      await caller.send('t', caller.task([], { bytes: 2_000, faults: [fault] }), { via: 'team' });
+    }
+  },
+
+  /** A reply takes longer than a whole invocation. */
+  async outlasted(caller) {
+    caller.world.weather.workerSeconds = 30;
+    await caller.send('t', caller.task([], { faults: ['reply-slow', 'reply-slow'] }), { via: 'team' });
+  },
+
+  /** One run kills every worker. Another kills two at each of its steps, and a third only waits behind them. */
+  async deadly(caller) {
+    const look = () => [callsOf(caller)('look')];
+    await caller.send('t', caller.task([], { kills: Number.POSITIVE_INFINITY }), { via: 'team' });
+    await caller.send('t', caller.task([look(), look()], { kills: 2 }), { via: 'team' });
+    await caller.send('t', caller.task(), { via: 'team' });
+  },
+
+  /** After one death each, a run's message spends five receives on Lambda's throttling, and another's on an outage. */
+  async blameless(caller) {
+    const { world } = caller;
+    const setbacks = [() => ({ throttles: 5 }), () => ({ storeOutUntil: world.clock.now + 360_000 })];
+    for (const setback of setbacks) {
+      const task = caller.task([], { kills: 1 });
+      const run = await caller.send('t', task, { via: 'team' });
+      await caller.heard(task);
+      Object.assign(world, setback());
+      await caller.finished(run);
+    }
+  },
+
+  /** While two runs are queued, the bucket loses the request of one and the file of the other. */
+  async mislaid(caller) {
+    const { bucket, lostObjects, seen } = caller.world;
+    await caller.send('t', caller.task([], { slow: true }), { via: 'team' });
+    for (const which of [-1, -2]) {
+      const task = caller.task();
+      await caller.send('t', task, { via: 'team', bulky: true });
+      // A file is stored just before its request.
+      lostObjects.add([...bucket.objects.keys()].at(which));
+      seen.lost.add(task.marker);
+    }
+  },
+} satisfies Record<string, Workload>;
+
+export const WORKLOADS: Record<string, Workload> = { ...SCRIPTED, ...LENGTHY };

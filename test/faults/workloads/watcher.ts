@@ -1,0 +1,98 @@
+import { Writable } from 'node:stream';
+import { createParser } from 'eventsource-parser';
+import type { Json } from '../../support/providers/types.ts';
+import { isDoomed } from '../checks/seen.ts';
+import { type Caller, PATIENCE_MS } from './caller.ts';
+import type { Task } from './tasks.ts';
+
+/** What a streaming handler writes to. */
+class Response extends Writable {
+  statusCode?: number;
+
+  /** `awslambda.HttpResponseStream.from` */
+  static from(stream: Response, { statusCode }: Json): Response {
+    return Object.assign(stream, { statusCode });
+  }
+}
+
+/** What Lambda's runtime has on the global `awslambda`. */
+export const LAMBDA_RUNTIME = { streamifyResponse: (handler: unknown) => handler, HttpResponseStream: Response };
+
+/** Follows a run's events as the API's docs say to, over connections that it drops and that the service closes. */
+export class Watcher {
+  readonly #caller: Caller;
+  readonly #run: Json;
+  readonly #task: Task;
+  readonly #events: Json[] = [];
+  #lastId?: string;
+  #draft = '';
+  /** Whether this connection has brought a delta of the step that is being written. */
+  #following = false;
+
+  constructor(caller: Caller, run: Json, task: Task) {
+    this.#caller = caller;
+    this.#run = run;
+    this.#task = task;
+  }
+
+  async watch(): Promise<void> {
+    const { clock, random, seen } = this.#caller.world;
+    seen.streams.push({ run: this.#run.id, events: this.#events });
+    // Each poll is a simulated call, so a run that takes long is looked at less and less often.
+    for (let pause = 50; pause < PATIENCE_MS; pause *= 2.5) {
+      // A page that is loaded again has the entries from the timeline, and no draft.
+      if (random.chance(0.3)) this.#draft = '';
+      const status = await this.#connect(random.between(200, 5_000));
+      if (this.#events.at(-1)?.type === 'ended') return;
+      if (status >= 400 && status < 500) {
+        if (!this.#isDoomed()) seen.violations.push(`request refused: the events of ${this.#run.id}: ${status}`);
+        return;
+      }
+      await clock.sleep(pause);
+    }
+  }
+
+  async #connect(ms: number): Promise<number | undefined> {
+    const { thread, id: run } = this.#run;
+    const parser = createParser({ onEvent: ({ event, id, data }) => this.#take(event, id, JSON.parse(data)) });
+    const response = new Response({
+      write(chunk, _, done) {
+        parser.feed(chunk.toString());
+        done();
+      },
+    });
+    this.#following = false;
+    const headers = this.#lastId ? { 'last-event-id': this.#lastId } : {};
+    await this.#caller.stream('getRunEvents', { thread, run }, headers, { response, ms });
+    return response.statusCode;
+  }
+
+  #take(type: string, id: string | undefined, data: Json) {
+    const { seen, table } = this.#caller.world;
+    const wrong = (how: string) => seen.violations.push(`wrong stream: ${how}, in ${this.#run.id}`);
+    if (type === 'delta') {
+      if (data.offset > this.#draft.length) wrong(`a delta at ${data.offset} follows ${this.#draft.length} characters`);
+      this.#draft = this.#draft.slice(0, data.offset) + data.text;
+      this.#following = true;
+      const written = seen.written.some(
+        ({ marker, text }) => marker === this.#task.marker && text.startsWith(this.#draft),
+      );
+      if (!written) wrong('the deltas give a text that the model never wrote');
+      return;
+    }
+    this.#lastId = id ?? this.#lastId;
+    this.#events.push({ ...data, type, id: id && Number(id) });
+    if (type === 'ended') seen.shown.push(data);
+    if (type !== 'step') return;
+    if (this.#following && data.text && this.#draft !== data.text) wrong("the deltas do not give the step's text");
+    [this.#draft, this.#following] = ['', false];
+    for (const { childRun } of data.toolCalls.filter((call) => call.childRun)) {
+      const exists = table.items().some(({ sk }) => sk === `run#${childRun}`);
+      if (!exists && !this.#isDoomed()) seen.violations.push(`child shown too soon: ${childRun} does not exist yet`);
+    }
+  }
+
+  #isDoomed(): boolean {
+    return isDoomed(this.#caller.world.seen, { workspace: this.#caller.workspace, id: this.#run.thread });
+  }
+}
