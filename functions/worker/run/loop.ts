@@ -6,6 +6,7 @@ import type { StoredAgent } from '../../../shared/store/records.ts';
 import type { RunRequest, StoredRun } from '../../../shared/store/runs.ts';
 import { openCredentials } from '../calls/credentials.ts';
 import { runCalls } from '../calls/run-calls.ts';
+import { clearCrashes, excuseHandOff } from '../session/crashes.ts';
 import type { SessionScope } from '../session/scope.ts';
 import { FencedError } from '../session/writer.ts';
 import { endpointStep } from '../step/endpoint-step.ts';
@@ -54,9 +55,11 @@ export async function runLoop(
           continue;
         case 'suspend':
           await markWaiting(scope);
+          await clearCrashes(scope, run);
           return 'left';
         case 'handOff':
           await store.wake(run);
+          await excuseHandOff(scope, run);
           return 'left';
         case 'end':
           await endRun(scope, { attempted, ...result });

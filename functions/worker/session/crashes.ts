@@ -18,8 +18,13 @@ function crashesSinceProgress(scope: SessionScope, { crashes }: StoredRun): numb
 
 /** Notes that the last worker left this run unfinished, and marks the run to fail if too many in a row have. */
 export async function countCrash(scope: SessionScope, run: StoredRun): Promise<StoredRun> {
-  const { store, services } = scope;
-  const count = crashesSinceProgress(scope, run) + 1;
+  const { store, services, lease } = scope;
+  // A worker that has lost its lease may be reading its successor's count, and would add to it with no cause.
+  await lease.confirm();
+  if (lease.lost.aborted) return run;
+  // No worker stays with a waiting run, so its message may have come back only because Lambda throttled it.
+  const isDoubtful = run.status === 'waiting' && run.crashes?.seq !== progress(scope);
+  const count = crashesSinceProgress(scope, run) + (isDoubtful ? 0 : 1);
   const changed =
     count >= services.settings.maxReceives
       ? await store.runs.markStop(run.id, 'failed')
@@ -27,9 +32,14 @@ export async function countCrash(scope: SessionScope, run: StoredRun): Promise<S
   return changed ?? run;
 }
 
-/** A worker that leaves a run in good order shows that the run does not kill workers. */
+/** A worker that leaves a run waiting, in good order, shows that the run does not kill workers. */
 export async function clearCrashes({ store }: SessionScope, run: StoredRun): Promise<void> {
   if (run.crashes) await store.runs.setCrashes(run.id, undefined);
+}
+
+/** A run that is handed off stays `running` with no worker. If its wake comes back, that is no crash either. */
+export async function excuseHandOff(scope: SessionScope, run: StoredRun): Promise<void> {
+  await scope.store.runs.setCrashes(run.id, { seq: progress(scope), count: -1 });
 }
 
 /** The next worker will count this attempt as a crash. If the store was at fault, that is taken off in advance. */

@@ -5,7 +5,7 @@ import type { WorkerDeps } from '../deps.ts';
 import { isStoppedFromAbove } from '../run/ancestors.ts';
 import { runLoop } from '../run/loop.ts';
 import type { RunReading } from '../run/stop-signal.ts';
-import { clearCrashes, countCrash, excuseOutage } from './crashes.ts';
+import { countCrash, excuseOutage } from './crashes.ts';
 import type { Delivery, SessionScope } from './scope.ts';
 import { FencedError, SessionWriter } from './writer.ts';
 
@@ -26,10 +26,7 @@ export async function processSession(deps: WorkerDeps, delivery: Delivery): Prom
     const { run } = claimed;
     try {
       const request = await run.request();
-      if ((await runLoop(scope, claimed, request)) === 'left') {
-        await clearCrashes(scope, run);
-        break;
-      }
+      if ((await runLoop(scope, claimed, request)) === 'left') break;
       usedUp = request.mode === 'isolated';
     } catch (error) {
       await excuseOutage(scope, run, error);
