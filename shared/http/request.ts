@@ -1,9 +1,10 @@
 import type { APIGatewayProxyEvent } from 'aws-lambda';
-import { isJsonObject, parseJson } from '../contract/json.ts';
+import { isJsonObject, parseJson, withoutNulls } from '../contract/json.ts';
 import { LIMITS } from '../contract/limits.ts';
 import { Problem } from '../contract/problem.ts';
 import type { Route } from '../contract/route.ts';
 import { PATH_PARAMETERS, parametersOf } from '../contract/routes.ts';
+import { DelegationInput, MessageInput } from '../contract/runs.ts';
 import { clip } from '../contract/text.ts';
 import { isDeeperThan, validate } from '../contract/validate.ts';
 import { decode, encodingOf, whyUndecodable } from '../runtime/encoding.ts';
@@ -50,6 +51,13 @@ function parseBody(text: string): unknown {
   }
 }
 
+/** A program may pass on a model's arguments, nulls and all. Nulls inside the caller's own data, such as `metadata`, stay. */
+function withoutNullFields(body: unknown): unknown {
+  if (!isJsonObject(body)) return body;
+  const fields = Object.entries(body).filter(([, value]) => value !== null);
+  return Object.fromEntries(fields.map(([name, value]) => [name, name === 'files' ? withoutNulls(value) : value]));
+}
+
 /** JSON, whatever the Content-Type says, but in the charset that it declares. No body is an empty object. */
 export function readBody(route: Route, event: APIGatewayProxyEvent): unknown {
   if (!route.body) return undefined;
@@ -67,7 +75,8 @@ export function readBody(route: Route, event: APIGatewayProxyEvent): unknown {
   if (isDeeperThan(body, LIMITS.jsonDepth)) {
     throw new Problem('invalid_request', `body: it is nested more than ${LIMITS.jsonDepth} deep; flatten it.`);
   }
-  return validate(route.body, body, 'body');
+  const startsRun = route.body === DelegationInput || route.body === MessageInput;
+  return validate(route.body, startsRun ? withoutNullFields(body) : body, 'body');
 }
 
 /** The URL that the caller reached the service at: with the stage, or a custom domain's base path. */

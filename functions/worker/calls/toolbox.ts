@@ -8,6 +8,7 @@ import { deliverableTools } from '../tools/built-in/deliverables.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
 import { httpTool } from '../tools/remote/http.ts';
 import { lambdaTool } from '../tools/remote/lambda.ts';
+import { withHiding } from '../tools/remote/with-hiding.ts';
 import { legalName, quoted, type Tool, ToolError } from '../tools/tool.ts';
 import { sessionReader, toolContext } from './tool-context.ts';
 
@@ -95,5 +96,6 @@ export async function toolsOf(scope: ActionScope): Promise<Toolbox> {
       add(tool, isFree ? wanted : `${wanted.slice(0, 57)}_${digest(index, tool.spec.name).slice(0, 6)}`);
     }
   }
-  return { tools: [...tools, readMore.over(sessionReader(scope))], attachments, warnings };
+  const hiding = tools.map((tool) => (tool.remote ? withHiding(tool, scope.credentials.hide) : tool));
+  return { tools: [...hiding, readMore.over(sessionReader(scope))], attachments, warnings };
 }

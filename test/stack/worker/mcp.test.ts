@@ -118,14 +118,23 @@ describe('input', () => {
   });
 });
 
+it("takes a delegation's null fields as left out, and keeps the nulls in its metadata", async () => {
+  const api = await world.hire();
+  const file = { name: 'a.txt', mediaType: 'text/plain', data: btoa('a'), session: null };
+  expect(await api.delegate('t', 'hi', { files: null, metadata: null })).toMatchObject({ status: 'completed' });
+  const run = await api.delegate('t', 'hi', { files: [file], metadata: { due: null } });
+  expect(run).toMatchObject({ status: 'completed', metadata: { due: null } });
+});
+
 it.each([false, true])('keeps the digits of arguments and results (event stream: %s)', async (events) => {
   const inputSchema = object({ id: { type: 'integer' }, note: { type: 'string' } });
   const row = parseJson(`{"id":${ID}}`);
   const server = mcp([listed('row', { inputSchema })], () => ({ structuredContent: row }), { events });
   const http = tools.tool('get', () => row, { inputSchema });
   const input = `{"id":${ID},"note":null}`;
-  const { texts } = await use({ tools: [server.config, http.config] }, [call('row', input), call('get', input)]);
+  const { texts, last } = await use({ tools: [server.config, http.config] }, [call('row', input), call('get', input)]);
   expect(texts).toEqual([`{"id":${ID}}`, `{"id":${ID}}`]);
+  expect(last.raw).not.toContain(String(Number(ID)));
   for (const { raw } of [...server.calls, ...http.calls]) expect(raw).toContain(`{"id":${ID}}`);
 });
 
@@ -272,7 +281,7 @@ describe('an image that a tool returns', () => {
     const { api, last } = await use(agent, [call('shot'), call('draw')], provider);
     const seen = [200, 100].map((size) => ({ type: 'file', mediaType: 'image/png', size }));
     expect(imagesIn(last)).toEqual(seen);
-    expect(last.prompts).toEqual(['use your tools']);
+    expect(last).toMatchObject({ prompts: ['use your tools'], results: [{ isError: false }, { isError: false }] });
     const later = await api.delegate('t', 'and now?');
     expect(imagesIn(provider.requests.at(-1))).toEqual(seen);
     expect((await api.context(later)).messages.map(({ role }) => role).join()).toContain('tool,user,assistant');
@@ -329,6 +338,25 @@ describe("a step's calls", () => {
     const { texts } = await use({ tools: [slow.config] }, Array(135).fill(call('slow')));
     expect(texts).toEqual(Array(135).fill('ok'));
     expect(most).toBe(128);
+  });
+
+  it('past the first 1,000 are dropped, with a warning', async () => {
+    const hang = tools.tool('hang', () => {});
+    const api = await world.hire({ tools: [hang.config], limits: { maxOutputTokens: 60_000 } });
+    model.reply = () => ({ calls: Array(1_001).fill(call('hang')) });
+    const take = await world.takeQueue();
+    const run = await api.ok('POST', '/threads/t/delegations', { parent: 'boss', attachment: 'shared', prompt: 'go' });
+    const worker = world.coldWorker();
+    const working = worker.work(await take(run)).catch(() => {});
+    await expect.poll(() => hang.calls.length, POLL).toBe(128);
+    const [, step] = await api.timeline(await api.read(run));
+    // Storing a thousand results would add nothing to this test.
+    worker.kill();
+    await api.call('DELETE', '/threads/t');
+    for (const { response } of hang.calls) response.destroy();
+    await working;
+    expect(step.calls).toHaveLength(1_000);
+    expect(step.warnings).toEqual([expect.stringContaining('made 1001 calls')]);
   });
 
   it('with large replies wait their turn behind those that hang, and do not run out of time for it', async () => {

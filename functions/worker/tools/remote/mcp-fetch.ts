@@ -8,7 +8,7 @@ import { isDeeperThan } from '../../../../shared/contract/validate.ts';
 import type { McpTool } from '../../../../shared/store/records.ts';
 import { ToolError } from '../tool.ts';
 import type { Timed } from './in-time.ts';
-import { postTo, type RemoteDeps } from './target.ts';
+import type { RemoteDeps } from './target.ts';
 
 const CLOSE_MS = 2_000;
 /** Deeper JSON could overflow the stack of the code that reads it. */
@@ -77,28 +77,30 @@ export function mcpFetch(
     const { id } = JSON.parse(String(body ?? '{}'));
 
     let serverRequests = 0;
-    const isAnswer = (data: string): boolean => {
+    let answer: JsonObject | undefined;
+    const onEvent = (data: string): boolean => {
       const messages = messagesIn(data);
       for (const message of messages) {
         if (!message.method || message.id === undefined || ++serverRequests > MOST_SERVER_REQUESTS) continue;
         // If this reply is lost, the call that waits on it runs out of time and says so.
-        postTo(deps, server, { headers, body: JSON.stringify(replyTo(message)), signal, onLarge }).catch(() => {});
+        deps.post(server.url, { headers, body: JSON.stringify(replyTo(message)), signal, onLarge }).catch(() => {});
       }
-      return messages.some((message) => answers(message, id));
+      answer = messages.find((message) => answers(message, id));
+      return answer !== undefined;
     };
-    const reply = await postTo(deps, server, {
+    const reply = await deps.post(server.url, {
       method,
       headers,
       body: body as string,
       signal,
       onLarge,
-      isAnswer: id === undefined ? undefined : isAnswer,
+      onEvent: id === undefined ? undefined : onEvent,
     });
     // The specification asks for a 404, and many servers give a 400.
     if (headers['mcp-session-id'] && [400, 404].includes(reply.status)) onLost();
     if (id === undefined || reply.status >= 300) return new Response(reply.bytes.length ? reply.bytes : null, reply);
 
-    const answer = messagesIn(new TextDecoder().decode(reply.bytes)).find((message) => answers(message, id));
+    answer ??= messagesIn(new TextDecoder().decode(reply.bytes)).find((message) => answers(message, id));
     if (!answer) throw new ToolError(`The MCP server's reply (HTTP ${reply.status}) holds no answer to the request.`);
     const session = reply.headers['mcp-session-id'];
     const shown = { jsonrpc: '2.0', id, ...forClient(answer, intercept) };

@@ -19,8 +19,8 @@ export interface Outgoing {
   signal: AbortSignal;
   /** Is waited for before more than the start of a large reply is read. */
   onLarge?(): Promise<void>;
-  /** With this, an event stream is read up to the event that this picks, and that event's data is the reply. */
-  isAnswer?(data: string): boolean;
+  /** With this, an event stream is handed over event by event, until this returns true. `bytes` is then empty. */
+  onEvent?(data: string): boolean;
 }
 
 export interface Incoming {
@@ -84,24 +84,23 @@ async function readAll(chunks: AsyncIterable<Buffer>): Promise<Buffer> {
   return Buffer.concat(read);
 }
 
-async function readAnswer(chunks: AsyncIterable<Buffer>, isAnswer: (data: string) => boolean): Promise<Buffer> {
-  let answer: string | undefined;
+async function readEvents(chunks: AsyncIterable<Buffer>, onEvent: (data: string) => boolean): Promise<void> {
+  let isDone = false;
   const parser = createParser({
     onEvent({ data }) {
-      if (answer === undefined && isAnswer(data)) answer = data;
+      isDone ||= onEvent(data);
     },
   });
   const decoder = new TextDecoder();
   for await (const chunk of chunks) {
     parser.feed(decoder.decode(chunk, { stream: true }));
-    if (answer !== undefined) break;
+    if (isDone) return;
   }
-  return Buffer.from(answer ?? '');
 }
 
 export function createPost(rules: AddressRules): Post {
   const dispatcher = once(() => createDispatcher(rules));
-  return async (target, { method = 'POST', headers, body, signal, onLarge, isAnswer }) => {
+  return async (target, { method = 'POST', headers, body, signal, onLarge, onEvent }) => {
     const url = new URL(target);
     // An address in the URL is never looked up, so it is checked here.
     const literal = url.hostname.replace(/^\[|\]$/g, '');
@@ -113,12 +112,12 @@ export function createPost(rules: AddressRules): Post {
       const reply = await agent.request({ origin: url.origin, path, method, headers, body, signal });
       const named = Object.entries(reply.headers).map(([name, value]) => [name, String(value)]);
       const head = { status: reply.statusCode, headers: Object.fromEntries(named) };
-      if (!isAnswer || head.status !== 200 || !/^text\/event-stream/i.test(head.headers['content-type'] ?? '')) {
+      if (!onEvent || head.status !== 200 || !/^text\/event-stream/i.test(head.headers['content-type'] ?? '')) {
         return { ...head, bytes: await readAll(paced(reply.body, onLarge)) };
       }
-      const bytes = await readAnswer(paced(reply.body.iterator({ destroyOnReturn: false }), onLarge), isAnswer);
+      await readEvents(paced(reply.body.iterator({ destroyOnReturn: false }), onLarge), onEvent);
       reply.body.dump({ limit: LIMITS.replyBytes, signal: AbortSignal.timeout(LINGER_MS) }).catch(() => {});
-      return { ...head, bytes };
+      return { ...head, bytes: Buffer.alloc(0) };
     } catch (error) {
       signal.throwIfAborted();
       throw explain(url, error);
