@@ -68,8 +68,10 @@ function fileParts(file: InputFile): Part[] {
   const { name, mediaType, size, blob } = file;
   const label = `[Attached file ${describeFile(file)}`;
   if (file.media) return [text(`${label}]`), { type: 'file', name, mediaType, size, blob }];
-  if (file.text === undefined) return [text(`${label}. You cannot be shown its content.]`)];
-  return [text(`${label}]\n${file.text}\n${file.cut ? cutMarker(name, file.text.length) : '[End of file]'}`)];
+  const told = file.note ? ` ${file.note}` : '';
+  if (file.text === undefined) return [text(`${label}. You cannot be shown its content.${told}]`)];
+  const end = file.cut ? cutMarker(name, file.next ?? file.text.length) : '[End of file]';
+  return [text(`${label}${told && `.${told}`}]\n${file.text}\n${end}`)];
 }
 
 function resultText({ text: shown, length, seq }: ShownResult): string {

@@ -22,7 +22,12 @@ export interface InputFile extends FileRef {
   text?: string;
   /** There is more than `text`. */
   cut?: true;
+  /** With `cut`: the byte of the file's text at which the rest starts. Earlier releases stored none. */
+  next?: number;
+  /** A PDF has its `text` too, which takes its place if the provider refuses it. */
   media?: true;
+  /** What the model is told about the text that is missing. */
+  note?: string;
 }
 
 /** What a provider attached to a part, such as the signature of its reasoning. It is sent back untouched. */

@@ -1,7 +1,7 @@
 /** Whatever a run goes without becomes one of its warnings. These are the words for what the entries imply. */
 import { clip } from '../contract/text.ts';
 import type { Compacted, Result, Step, Withheld } from './entries.ts';
-import type { SessionState } from './state.ts';
+import { openRun, type SessionState, sentTurns } from './state.ts';
 
 const MOST_WARNINGS = 50;
 const WARNING_BYTES = 600;
@@ -21,6 +21,18 @@ export function stepWarnings({ warnings = [], mediaRefused }: Step): string[] {
     ...warnings,
     `The provider refused the request, and took it with only the names of the ${whose} images and PDFs.`,
   ];
+}
+
+/** Names each file of a prompt that a request went without, and says what the model got in its place. */
+export function unsentMediaWarnings(state: SessionState, unsent: Step['mediaRefused']): string[] {
+  if (!unsent) return [];
+  const turns = unsent === 'earlier' ? sentTurns(state) : [...sentTurns(state), openRun(state).turn];
+  const files = turns.flatMap((turn) => turn.files.filter((file) => file.media));
+  const warnings = files.map(({ name, text, cut }) => {
+    const instead = text === undefined ? 'only its name' : `${cut ? 'the start of ' : ''}its text`;
+    return `The file ${JSON.stringify(name)} could not be sent as it is, so the model was shown ${instead}.`;
+  });
+  return [...new Set(warnings)];
 }
 
 export function resultWarnings({ name, shown, warnings = [] }: Result): string[] {

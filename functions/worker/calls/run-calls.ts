@@ -5,11 +5,12 @@ import { openCalls } from '../../../shared/session/next.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type ActionResult, CONTINUE } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
+import { withFileTexts } from '../tools/built-in/files.ts';
 import { type Tool, type ToolContext, ToolError } from '../tools/tool.ts';
 import { reconcileChildren } from './children.ts';
 import { appendResult, type CallResult } from './results.ts';
 import { type RemoteCall, sideBySide } from './side-by-side.ts';
-import { toolContext } from './tool-context.ts';
+import { sessionReader, toolContext } from './tool-context.ts';
 import { type AgentTool, toolsOf } from './toolbox.ts';
 
 /** A name may have passed to another tool since the step. Only a call that was stored with no target goes by name. */
@@ -30,7 +31,8 @@ async function resultOf(
   const context = { ...toolContext(scope), waitForMemory };
   try {
     // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
-    return await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
+    const result = await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
+    return tool.remote ? await withFileTexts(sessionReader(scope), result, scope.signal) : result;
   } catch (error) {
     if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };
     if (error instanceof MissingObjectError) return { text: 'The file is missing from storage.', isError: true };

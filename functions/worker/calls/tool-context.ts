@@ -21,7 +21,7 @@ export function sessionReader(scope: ActionScope): SessionReader {
       return writer.state;
     },
     log: { entry: (seq) => writer.log.entry(seq) },
-    readFile: (file) => store.blobs.getFile(file),
+    blobs: store.blobs,
     resultBytes: () => resultBytes(scope),
   };
 }

@@ -4,12 +4,14 @@ import { InlineFile } from '../../../shared/contract/runs.ts';
 import { clip } from '../../../shared/contract/text.ts';
 import { check } from '../../../shared/contract/validate.ts';
 import { backOff } from '../../../shared/runtime/back-off.ts';
+import { decode, encodingOf, whyUndecodable } from '../../../shared/runtime/encoding.ts';
 import { turnsToForget } from '../../../shared/session/context-window.ts';
 import { type DeliverableRef, NO_USAGE, type Step, textOf } from '../../../shared/session/entries.ts';
 import { fileInfo, rememberedDeliverables, withVersions } from '../../../shared/session/files.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { Target } from '../../../shared/store/records.ts';
 import { toolContext } from '../calls/tool-context.ts';
+import { fileWarning } from '../files/content.ts';
 import { endWith, failWith, type RunEnding } from '../run/action.ts';
 import type { ActionScope } from '../run/scope.ts';
 import type { Hide } from '../tools/remote/hiding.ts';
@@ -21,13 +23,32 @@ import { checkAnswer, invalidOutput, outputSchemaOf } from './structured-output.
 const ATTEMPTS = 4;
 /** Each is a read from the bucket, on every turn. */
 const MOST_WITH_DATA = 50;
+/** Of a prompt's files together. The request holds them several times over in memory. */
+const MOST_INPUT_BYTES = 4 * LIMITS.replyBytes;
 
 const EndpointReply = z.object({
   output: z.string(),
   deliverables: z.array(z.object(InlineFile.shape)).max(LIMITS.files).nullish(),
 });
 
-async function payload(scope: ActionScope): Promise<unknown> {
+/** The prompt's files. They carry their bytes while the request stays bounded, and otherwise a link to them. */
+async function inputFiles({ writer, store, services }: ActionScope): Promise<{ files: object[]; warnings: string[] }> {
+  const files: object[] = [];
+  const warnings: string[] = [];
+  let room = MOST_INPUT_BYTES;
+  for (const file of writer.open.turn.files) {
+    if (file.size <= Math.min(room, LIMITS.replyBytes)) {
+      room -= file.size;
+      files.push(await store.blobs.withData(file));
+    } else {
+      files.push({ ...fileInfo(file), ...(await store.blobs.link(file, services.now())) });
+      warnings.push(fileWarning(file, 'is too large for the request, so the endpoint was sent its url and no data'));
+    }
+  }
+  return { files, warnings };
+}
+
+async function payload(scope: ActionScope, files: object[]): Promise<unknown> {
   const { writer, store } = scope;
   const { state, open } = writer;
   // The newest carry their bytes, and the rest only their names, so that the request stays bounded.
@@ -43,10 +64,7 @@ async function payload(scope: ActionScope): Promise<unknown> {
     return { ...shown, version: file.version };
   };
   const newestFirst = rememberedDeliverables(state).toReversed().map(show);
-  const [files, deliverables] = await Promise.all([
-    Promise.all(open.turn.files.map((file) => store.blobs.withData(file))),
-    Promise.all(newestFirst),
-  ]);
+  const deliverables = await Promise.all(newestFirst);
   return {
     prompt: open.turn.prompt,
     files,
@@ -56,12 +74,15 @@ async function payload(scope: ActionScope): Promise<unknown> {
   };
 }
 
-async function postWithRetries(scope: ActionScope, endpoint: Target): Promise<string> {
-  const body = await payload(scope);
+async function postWithRetries(scope: ActionScope, endpoint: Target, body: unknown): Promise<string> {
   for (let attempt = 1; ; attempt++) {
     try {
       await scope.beforeCall();
-      return new TextDecoder().decode((await postJson(scope, toolContext(scope), endpoint, body, scope.run.id)).bytes);
+      const { bytes, headers } = await postJson(scope, toolContext(scope), endpoint, body, scope.run.id);
+      const encoding = encodingOf(bytes, headers['content-type']);
+      const text = decode(bytes, encoding);
+      if (text === undefined) throw new ToolError(`Its answer ${whyUndecodable(encoding)}.`);
+      return text;
     } catch (error) {
       if (!(error instanceof ToolError && error.kind === 'transient') || attempt === ATTEMPTS) throw error;
       await backOff(attempt, { firstMs: scope.services.settings.models.retryMs * 2, signal: scope.signal });
@@ -93,14 +114,19 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
     const cause = 'An endpoint is sent no summary.';
     await writer.append(run.id, () => ({ type: 'compacted', method: 'omitted', turns: 0, summaryToo: true, cause }));
   }
+  const sent = await inputFiles(scope);
   try {
-    const { output, deliverables } = readReply(await postWithRetries(scope, endpoint), hide.text);
+    const { output, deliverables } = readReply(
+      await postWithRetries(scope, endpoint, await payload(scope, sent.files)),
+      hide.text,
+    );
     if (await scope.isStopped()) scope.signal.throwIfAborted();
     const keep = keepHidden(toolContext(scope), hide);
     const files = await Promise.all(
       (deliverables ?? []).map(({ name, mediaType, data }) => keep(name, mediaType, Buffer.from(data, 'base64'))),
     );
-    const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE };
+    const warnings = sent.warnings.length > 0 ? sent.warnings : undefined;
+    const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE, warnings };
     const closing = { step, produced: withVersions(writer.state, files) };
     const schema = outputSchemaOf(scope);
     const checked = schema ? await checkAnswer(schema, output) : { json: undefined };

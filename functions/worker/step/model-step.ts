@@ -1,6 +1,7 @@
 import { type Frame, frameHash, history } from '../../../shared/session/context.ts';
 import { fitting } from '../../../shared/session/context-window.ts';
 import { frameTokens, messageTokens } from '../../../shared/session/tokens.ts';
+import { unsentMediaWarnings } from '../../../shared/session/warnings.ts';
 import { withoutMedia } from '../../../shared/session/withhold.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type Offer, offerOf } from '../calls/offer.ts';
@@ -73,7 +74,11 @@ function compose(scope: ActionScope, model: string, offer: Offer, remedies: Reme
   // Reasoning is sent back only under the frame that it was made under, and none was made under the empty one.
   const hash = remedies.withoutReasoning ? '' : frameHash(frame);
   const { messages, prefix } = history(withoutMedia(writer.state, remedies.media), hash);
-  const media = remedies.mediaIsGuess ? { warnings: [MEDIA_GUESS] } : { mediaRefused: remedies.media };
+  const warnings = [
+    ...(remedies.mediaIsGuess ? [MEDIA_GUESS] : []),
+    ...unsentMediaWarnings(writer.state, remedies.media),
+  ];
+  const media = { warnings, mediaRefused: remedies.mediaIsGuess ? undefined : remedies.media };
   return {
     question: {
       ...frame,

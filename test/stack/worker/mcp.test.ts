@@ -413,7 +413,7 @@ describe("the MCP project's reference server", () => {
         /^\{"temperature":[^{]*\}$/,
         /"uri":"demo:/,
         /\[Resource demo:.*\n.*plaintext resource/,
-        /\[Resource demo:.*\n.*base64 blob/,
+        /\[Resource demo:.*\[Text of .*base64 blob/s,
         /completed/,
         /Saved "get-tiny-image.png"/,
       ].map((text) => expect.stringMatching(text)),

@@ -70,11 +70,12 @@ describe('an HTTP tool', () => {
 
   it('has a binary reply kept as a deliverable', async () => {
     const headers = { 'content-type': 'application/zip', 'content-disposition': 'attachment; filename="all.zip"' };
-    const pack = tools.tool('pack', ({ response }) => void response.writeHead(200, headers).end('PK'));
+    const pack = tools.tool('pack', ({ response }) => void response.writeHead(200, headers).end('PK\0'));
     const api = await world.hire({ tools: [pack.config] });
     const { run, results } = await use(api, call('pack'));
-    expect(results[0].text).toBe('Saved "all.zip" (version 1, application/zip, 2 bytes).');
-    expect(await api.download(run.deliverables[0])).toBe('PK');
+    expect(results[0].text).toMatch(/^Saved "all.zip" \(version 1, application\/zip, 3 bytes\)\.\n.*not read/);
+    expect(run.warnings).toEqual([expect.stringContaining('"all.zip" is in a format that is not read')]);
+    expect(await api.download(run.deliverables[0])).toBe('PK\0');
   });
 });
 

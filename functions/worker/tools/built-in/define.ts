@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { withoutNulls } from '../../../../shared/contract/json.ts';
 import { validate } from '../../../../shared/contract/validate.ts';
 import type { ToolSpec } from '../../../../shared/session/context.ts';
-import type { FileRef } from '../../../../shared/session/entries.ts';
 import type { SessionState } from '../../../../shared/session/state.ts';
+import type { Blobs } from '../../../../shared/store/blobs.ts';
 import type { SessionLog } from '../../../../shared/store/log.ts';
 import type { Tool, ToolContext, ToolResult } from '../tool.ts';
 
@@ -11,7 +11,7 @@ import type { Tool, ToolContext, ToolResult } from '../tool.ts';
 export interface SessionReader {
   readonly state: SessionState;
   log: Pick<SessionLog, 'entry'>;
-  readFile(file: FileRef): Promise<Buffer>;
+  blobs: Blobs;
   /** How much of this call's result the model will be shown. */
   resultBytes(): number;
 }

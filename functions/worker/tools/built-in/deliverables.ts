@@ -1,12 +1,16 @@
 import { extname } from 'node:path';
+import { getBOMEncoding } from '@exodus/bytes/encoding.js';
 import * as z from 'zod';
 import { DELIVERABLE_TOOLS } from '../../../../shared/contract/agents.ts';
 import { FileName, MediaType } from '../../../../shared/contract/common.ts';
 import { LIMITS } from '../../../../shared/contract/limits.ts';
-import { fileNamed, isText } from '../../../../shared/session/files.ts';
+import { decode, whyUndecodable } from '../../../../shared/runtime/encoding.ts';
+import { describeFile, fileNamed, isText } from '../../../../shared/session/files.ts';
+import { contentOf } from '../../files/content.ts';
+import { encode } from '../../files/encode.ts';
 import { type ToolContext, ToolError, type ToolResult } from '../tool.ts';
 import { type BuiltIn, builtIn } from './define.ts';
-import { listDeliverables, ownFile, readText } from './files.ts';
+import { listDeliverables, ownFile, readFromStart, unreadable } from './files.ts';
 
 const [WRITE, EDIT, READ] = DELIVERABLE_TOOLS;
 
@@ -18,10 +22,29 @@ const MEDIA_TYPES: Record<string, string> = {
   '.svg': 'image/svg+xml',
 };
 
-async function save({ keepFile }: ToolContext, name: string, mediaType: string, content: string): Promise<ToolResult> {
-  const bytes = Buffer.from(content);
+async function save(
+  { keepFile }: ToolContext,
+  name: string,
+  mediaType: string,
+  bytes: Uint8Array,
+): Promise<ToolResult> {
   if (bytes.length > LIMITS.replyBytes) throw new ToolError('A deliverable may have 8 MiB; split it.');
   return { text: '', files: [await keepFile(name, mediaType, bytes)] };
+}
+
+/** The edited text in the file's own encoding, after its byte order mark if it has one. */
+async function encodeLike(
+  original: Buffer,
+  encoding: string,
+  text: { before: string; after: string },
+): Promise<Buffer> {
+  const mark = getBOMEncoding(original) ? '\uFEFF' : '';
+  const inEncoding = (value: string): Promise<Uint8Array | undefined> =>
+    encode(mark + value, encoding).catch(() => undefined);
+  const [before, after] = await Promise.all([inEncoding(text.before), inEncoding(text.after)]);
+  // A few old encodings have two spellings of one character, and an edit must change nothing but its target.
+  if (after && before && original.equals(before)) return Buffer.from(after);
+  throw new ToolError(`The file is in ${encoding.toUpperCase()}, which cannot hold this edit; write the file anew.`);
 }
 
 const write = builtIn(
@@ -33,7 +56,9 @@ const write = builtIn(
   (session, { name, content, mediaType }, context) => {
     const earlier = fileNamed(session.state, name)?.mediaType;
     const usual = earlier && isText(earlier) ? earlier : MEDIA_TYPES[extname(name).toLowerCase()];
-    return save(context, name, mediaType ?? usual ?? 'text/plain', content);
+    // What is written here is UTF-8, whatever an earlier version was.
+    const type = (mediaType ?? usual ?? 'text/plain').replace(/(charset\s*=\s*)(?!"?utf-?8)[^;]*/i, '$1utf-8');
+    return save(context, name, type, Buffer.from(content));
   },
 );
 
@@ -45,8 +70,23 @@ const edit = builtIn(
   },
   async (session, { name, find, replace }, context) => {
     const file = await ownFile(session, { name });
-    const pieces = (await readText(session, file)).split(find);
-    if (pieces.length === 2) return save(context, name, file.mediaType, pieces.join(replace));
+    if (file.size > LIMITS.replyBytes) throw new ToolError('A file over 8 MiB cannot be edited; write a new one.');
+    const content = await contentOf(session.blobs, file);
+    if (content.kind !== 'text') throw new ToolError(`${describeFile(file)} is not text.`);
+    const { encoding } = content.text;
+    const bytes = await session.blobs.getFile(file);
+    const before = decode(bytes, encoding);
+    if (before === undefined) return unreadable(file, whyUndecodable(encoding));
+
+    const pieces = before.split(find);
+    if (pieces.length === 2) {
+      return save(
+        context,
+        name,
+        file.mediaType,
+        await encodeLike(bytes, encoding, { before, after: pieces.join(replace) }),
+      );
+    }
     const remedy = pieces.length === 1 ? 'read the file, and copy the text exactly' : 'add the words around it';
     throw new ToolError(`find: the text stands ${pieces.length - 1} times in the latest version; ${remedy}.`);
   },
@@ -58,12 +98,10 @@ const read = builtIn(
     description: 'Read a file that you wrote or were sent, the latest version by default. Without a name, list yours.',
     input: z.object({ name: FileName.optional(), version: z.int().min(1).optional() }),
   },
-  async (session, { name, version }) => ({
-    text:
-      name === undefined
-        ? listDeliverables(session)
-        : await readText(session, await ownFile(session, { name, version })),
-  }),
+  async (session, { name, version }, { signal }) =>
+    name === undefined
+      ? { text: listDeliverables(session) }
+      : readFromStart(session, await ownFile(session, { name, version }), signal),
 );
 
 export const deliverableTools: BuiltIn[] = [write, edit, read];

@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import { unescape as unquote } from 'node:querystring';
+import { decode, encodingOf, whyUndecodable } from '../../../../shared/runtime/encoding.ts';
 import { isText } from '../../../../shared/session/files.ts';
 import type { HttpTool, Target } from '../../../../shared/store/records.ts';
 import { type Tool, type ToolContext, ToolError } from '../tool.ts';
@@ -32,7 +32,9 @@ export async function postJson(
   const { status } = reply;
   if (status < 300) return reply;
   if (status < 400) throw new ToolError(`HTTP ${status}: redirects are not followed; configure the final URL.`);
-  throw new ToolError(`HTTP ${status}: ${reply.bytes}`, status === 429 || status >= 500 ? 'transient' : 'permanent');
+  const encoding = encodingOf(reply.bytes, reply.headers['content-type']);
+  const said = decode(reply.bytes, encoding) ?? `Its body ${whyUndecodable(encoding)}.`;
+  throw new ToolError(`HTTP ${status}: ${said}`, status === 429 || status >= 500 ? 'transient' : 'permanent');
 }
 
 export function httpTool(deps: RemoteDeps, tool: HttpTool): Tool {
@@ -42,11 +44,12 @@ export function httpTool(deps: RemoteDeps, tool: HttpTool): Tool {
     remote: true,
     async run(input, context, idempotencyKey) {
       const { headers, bytes } = await postJson(deps, context, tool, input, idempotencyKey);
-      const mediaType = headers['content-type'] ?? (isUtf8(bytes) ? 'text/plain' : 'application/octet-stream');
+      const mediaType = headers['content-type'];
       // An SVG is text, but it was asked for as a picture.
-      if (bytes.length === 0 || (isText(mediaType) && !mediaType.startsWith('image/'))) {
-        return { text: new TextDecoder().decode(bytes) };
-      }
+      const isResult = bytes.length === 0 || !mediaType || (isText(mediaType) && !mediaType.startsWith('image/'));
+      const text = isResult ? decode(bytes, encodingOf(bytes, mediaType)) : undefined;
+      if (text !== undefined) return { text };
+      // Any other reply is kept as a file, which is then read like any file: for its text, or for why it has none.
       const filename = filenameIn(headers['content-disposition']);
       const file = await keepReturnedFile(context, name, { name: filename, mediaType, bytes });
       return { text: '', files: [file], images: asImage(file, bytes) };

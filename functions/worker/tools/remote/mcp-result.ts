@@ -1,9 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isJsonObject, parseJson, withoutNulls } from '../../../../shared/contract/json.ts';
 import { LIMITS } from '../../../../shared/contract/limits.ts';
-import { decode, encodingOf, whyUndecodable } from '../../../../shared/runtime/encoding.ts';
 import type { FileRef } from '../../../../shared/session/entries.ts';
-import { isText } from '../../../../shared/session/files.ts';
 import type { ToolContext, ToolResult } from '../tool.ts';
 import { asImage } from './image.ts';
 import type { JsonObject } from './mcp-fetch.ts';
@@ -40,11 +38,6 @@ function readBlock(block: unknown): Content {
   return (isJsonObject(resource) && readResource(resource)) || { text: JSON.stringify(withoutNulls(block)) };
 }
 
-function textOfFile(bytes: Buffer, mediaType: string): string {
-  const encoding = encodingOf(bytes, mediaType);
-  return decode(bytes, encoding) ?? `[Its text is not shown: it ${whyUndecodable(encoding)}.]`;
-}
-
 /** Servers should repeat their structured content as text, and the model need not read it twice. */
 function repeats(text: string, structured: unknown): boolean {
   if (isDeepStrictEqual(structured, { result: text })) return true;
@@ -75,7 +68,6 @@ export async function readResult(context: ToolContext, tool: string, result: Jso
       const kept = await keepReturnedFile(context, tool, { name, mediaType, bytes });
       files.push(kept);
       images.push(...asImage(kept, bytes));
-      if (isText(mediaType)) texts.push(textOfFile(bytes, mediaType));
     }
   }
   const structured = structuredContent ?? toolResult ?? undefined;
