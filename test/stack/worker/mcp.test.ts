@@ -355,7 +355,7 @@ describe("a step's calls", () => {
     await api.call('DELETE', '/threads/t');
     for (const { response } of hang.calls) response.destroy();
     await working;
-    expect(step.parts).toHaveLength(1_000);
+    expect(step.toolCalls).toHaveLength(1_000);
     expect(step.warnings).toEqual([expect.stringContaining('made 1001 calls')]);
   });
 
