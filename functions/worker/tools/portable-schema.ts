@@ -58,7 +58,9 @@ function mend(schema: unknown, root: Schema): unknown {
     if ([...UNIONS, 'prefixItems'].includes(key)) return [[key, (value as unknown[]).map(inner)]];
     return [[key, ['items', 'additionalProperties', 'not'].includes(key) ? inner(value) : value]];
   });
-  return Object.fromEntries(kept);
+  const mended: Schema = Object.fromEntries(kept);
+  // OpenAI refuses an array that says nothing of its items.
+  return [mended.type].flat().includes('array') ? { ...mended, items: mended.items ?? {} } : mended;
 }
 
 /** The root, and every schema that its unions and references lead to. */
