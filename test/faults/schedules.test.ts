@@ -39,6 +39,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['compacted', 'compacted'],
     ['deleted', 'thread deleted'],
     ['poisoned', 'withheld'],
+    ['secretive', 'run cancelled'],
   ])('with a crash after each write of the %s workload', async (workload, reached) => {
     const names = await simulation.strikes(workload, ['crash-after'], { quick: true });
     const { failures, counts } = await simulation.playAll(names);
@@ -100,6 +101,8 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['cut-taken-for-whole', 'garbled', /^wrong history/],
     ['no-warnings', 'poisoned', /^lost silently/],
     ['free-discards', 'garbled', /^wrong usage/],
+    ['kept-secrets', 'secretive', /^secret kept/],
+    ['newest-secrets', 'secretive', /^wrong secret/],
     ['no-draft-offset', 'watched', /^wrong stream/],
   ])('fails under the sabotage %s, in the %s workload', async (sabotage, workload, violation) => {
     const { violations } = await simulation.playOne(workload, { sabotage });

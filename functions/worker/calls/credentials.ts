@@ -30,8 +30,10 @@ function partsOf(credential: string): string[] {
   const login = /^basic$/i.test(scheme) ? Buffer.from(token, 'base64').toString().split(/:(.*)/) : [];
   const pieces = token.split(/(?:\b[\w-]{1,64}="?)?\0/).map((piece) => piece.trim());
   const parameters = pieces.flatMap((piece) => piece.match(/(?<=="?)[^\s";,]+/g) ?? []);
+  // Any other first word may be a part of the credential.
+  const whole = /^(bearer|basic|token)$/i.test(scheme) ? [] : [marked];
   // Anything shorter, such as a language or a region, is no credential.
-  return [...pieces, ...parameters, ...login].filter(({ length }) => length >= SHORT);
+  return [...whole, ...pieces, ...parameters, ...login].filter(({ length }) => length >= SHORT);
 }
 
 /** The secrets of the run's tree, or the reason why it has none. */

@@ -32,7 +32,10 @@ async function resultOf(
   try {
     // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
     const result = await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
-    return tool.remote ? await withFileTexts(sessionReader(scope), result, scope.signal) : result;
+    if (!tool.remote || !result.files?.length) return result;
+    // A document is compressed, so a credential in it shows only now that its text has been read.
+    const read = await withFileTexts(sessionReader(scope), result, scope.signal);
+    return { ...read, text: context.hide(read.text) };
   } catch (error) {
     if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };
     if (error instanceof MissingObjectError) return { text: 'The file is missing from storage.', isError: true };

@@ -7,6 +7,7 @@ import { isLiveThread, type Life, markerOf, readLife, unpack } from './lives.ts'
 import { checkLogs, type Violations } from './logs.ts';
 import { checkMemory } from './memory.ts';
 import { checkFinished, checkOutcomes } from './outcomes.ts';
+import { checkErased, checkSecrets } from './secrets.ts';
 import { isDoomed } from './seen.ts';
 import { checkStops } from './stops.ts';
 import { checkStreams } from './streams.ts';
@@ -34,6 +35,7 @@ export function watchWrites(world: World) {
       if (!isDoomed(world.seen, before)) seen.violations.push(`thread lost: nobody deleted ${before.id}`);
       seen.ended.push(readLife(before, table.items(), bucket.objects));
     }
+    seen.violations.push(...checkErased(after));
     if (seen.ended.some(({ inner }) => (before ?? after)?.pk.includes(inner))) return;
     if (!before && after?.sk.startsWith('entry#')) noteProgress(world, after);
     if (!before) return;
@@ -89,6 +91,7 @@ export function* checkAll(world: World): Violations {
     yield* checkMemory(life, world.seen);
     yield* checkOutcomes(world, life);
     yield* checkStops(life, world.seen);
+    yield* checkSecrets(life, world.seen);
   }
   for (const life of lives) {
     yield* checkFinished(world, life, { abandoned: true });

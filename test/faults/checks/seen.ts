@@ -17,6 +17,8 @@ export interface Call {
   /** What a tool or the endpoint agent was sent as the run's id, and as the idempotency key. */
   run?: string;
   key?: string;
+  /** The secret that came in its header. */
+  token?: string;
   /** The markers of the turns that came with it, and the notes before the first. */
   earlier?: string[];
   notes?: string;

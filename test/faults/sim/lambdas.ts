@@ -32,6 +32,7 @@ export const SETTINGS = readSettings({
   SUBTHREAD_BUCKET: 'subthread',
   SUBTHREAD_QUEUE_URL: 'subthread.fifo',
   SUBTHREAD_ADMIN_KEY: ROOT_KEY,
+  SUBTHREAD_ENCRYPTION_KEY: 'simulated',
   SUBTHREAD_STREAM_SECONDS: '3',
 });
 

@@ -37,6 +37,9 @@ function storing(prefix: string, change: (value: Json) => object | false): Sabot
   );
 }
 
+/** For each thread, the run that brought secrets last. */
+const newestSecrets = new Map<string, string>();
+
 const leased = new WeakSet<Invocation>();
 
 /** Each takes one rule out of the protocol. The checks must notice, or they would prove nothing. */
@@ -78,5 +81,15 @@ export const SABOTAGES = {
   'cut-taken-for-whole': { finish: (reason) => (reason === 'length' ? 'stop' : reason) },
   'no-warnings': storing('entry#', ({ type }) => type === 'ended' && { warnings: undefined }),
   'free-discards': storing('entry#', ({ type }) => type === 'discarded' && { usage: {} }),
+  'kept-secrets': changing(
+    ({ input }) => input.UpdateExpression,
+    ({ ExpressionAttributeNames: names }) => ({
+      ExpressionAttributeNames: JSON.parse(JSON.stringify(names).replace('"secrets"', '"nothing"')),
+    }),
+  ),
+  'newest-secrets': changing(puts('run#'), ({ Item }) => {
+    if (Item.secrets) newestSecrets.set(Item.pk, Item.sk.slice('run#'.length));
+    return Item.secretsFrom && { Item: { ...Item, secretsFrom: newestSecrets.get(Item.pk) } };
+  }),
   'no-draft-offset': storing('live', () => ({ offset: 0 })),
 } satisfies Record<string, Sabotage>;

@@ -16,7 +16,11 @@ async function work(world: World, { headers, signal }: Json, input: Json): Promi
   const [marker] = markersIn(input.prompt);
   const header = (name: string) => new Headers(headers).get(name);
   const call = begin(world, { kind: input.history ? 'endpoint' : 'tool', marker });
-  Object.assign(call, { run: header('X-Run-Id'), key: header('Idempotency-Key') });
+  Object.assign(call, {
+    run: header('X-Run-Id'),
+    key: header('Idempotency-Key'),
+    token: header('X-Token') ?? undefined,
+  });
   if (input.history) call.earlier = input.history.map(({ prompt }) => markersIn(prompt)[0]);
   const task = world.tasks.get(marker);
   await world.clock.sleep(thinkingMs(world, task), signal);
@@ -24,8 +28,10 @@ async function work(world: World, { headers, signal }: Json, input: Json): Promi
   call.fault = 'tool-down';
 }
 
-function resultOf({ random }: World, task: Task): string {
-  return `Found ${task.marker} ${poisonOf(task)}${random.id()} ${random.noise(task.bytes)}${END}`;
+/** It quotes the secret that it was sent. */
+function resultOf({ random }: World, task: Task, { headers }: Json): string {
+  const token = new Headers(headers).get('X-Token');
+  return `Found ${task.marker} ${token ? `for ${token} ` : ''}${poisonOf(task)}${random.id()} ${random.noise(task.bytes)}${END}`;
 }
 
 /** A server of the revision 2025-06-18, which keeps sessions and may answer with an event stream. */
@@ -53,7 +59,7 @@ async function mcp(world: World, request: Json) {
   if (method === 'tools/list') return answer({ tools: [SEARCH] });
   if (method !== 'tools/call') return reply(202);
   const task = await work(world, request, params.arguments);
-  return task ? answer({ content: [{ type: 'text', text: resultOf(world, task) }] }) : reply(503, 'Down');
+  return task ? answer({ content: [{ type: 'text', text: resultOf(world, task, request) }] }) : reply(503, 'Down');
 }
 
 /** Answers in the place of undici's dispatcher, so no socket is opened and no name looked up. */
@@ -61,7 +67,7 @@ export async function server(world: World, request: Json) {
   if (request.path === '/mcp') return mcp(world, request);
   const task = await work(world, request, JSON.parse(request.body));
   if (!task) return reply(503, 'Down');
-  if (request.path === '/tool') return reply(200, resultOf(world, task));
+  if (request.path === '/tool') return reply(200, resultOf(world, task, request));
   const output = answerTo(task, world.random);
   world.seen.written.push({ marker: task.marker, text: output, whole: true });
   const deliverables = [{ name: 'sheet.csv', mediaType: 'text/csv', data: btoa(output) }];

@@ -29,12 +29,23 @@ export const ATTACHMENTS: Record<string, Record<string, string[]>> = {
   lead: { crew: ['hand', 'shared'], temp: ['hand', 'isolated'] },
 };
 
+/** Every prompt in the second workspace brings a secret, which all its servers need. The first has none. */
+export function secretOf(workspace: string, marker: string): string | undefined {
+  return workspace === WORKSPACES[1] ? `secret-${marker.slice(1, -1)}-token` : undefined;
+}
+
+function needingSecret(agent: object): object {
+  const headers = { 'X-Token': '{{secrets.token}}' };
+  return JSON.parse(JSON.stringify(agent), (_, value) => (value.url ? { ...value, headers } : value));
+}
+
 /** The same agents in two workspaces. Returns the second one's key. */
 export async function hire(caller: Caller): Promise<string> {
   const scopes = ['read', 'run', 'configure', 'admin'];
   const { key } = await caller.request('createKey', {}, { scopes, workspace: WORKSPACES[1] });
   for (const inside of [caller, caller.inTenant(key)]) {
-    for (const [agent, body] of Object.entries(AGENTS)) await inside.request('putAgent', { agent }, body);
+    for (const [agent, body] of Object.entries(AGENTS))
+      await inside.request('putAgent', { agent }, inside === caller ? body : needingSecret(body));
     for (const [agent, attachments] of Object.entries(ATTACHMENTS)) {
       for (const [attachment, [target, sessionMode]] of Object.entries(attachments)) {
         await inside.request('putAttachment', { agent, attachment }, { target, sessionMode, description: 'Helps.' });

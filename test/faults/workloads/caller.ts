@@ -5,6 +5,7 @@ import { isLiveThread } from '../checks/lives.ts';
 import { isDoomed } from '../checks/seen.ts';
 import { type Connection, ROOT_KEY } from '../sim/lambdas.ts';
 import type { World } from '../sim/world.ts';
+import { secretOf } from './agents.ts';
 import { type Action, promptOf, type Task } from './tasks.ts';
 
 /** Longer than any run takes, whatever befalls it. */
@@ -72,9 +73,11 @@ export class Caller {
 
   async send(thread: string, task: Task, { via, agent = 'boss', bulky, stream, impatient }: Order = {}): Promise<Json> {
     const { random, seen } = this.world;
+    const token = secretOf(this.workspace, task.marker);
     const body = {
       ...(via ? { parent: 'boss', attachment: via } : { agent }),
       prompt: promptOf(task),
+      secrets: token && { token },
       stream,
       ...(bulky && {
         metadata: { noise: random.noise(6_000) },

@@ -27,6 +27,15 @@ export const SCRIPTED = {
     await caller.finished(direct);
   },
 
+  /** Two trees with secrets take turns at one shared child, and a third is cancelled while it waits. */
+  async secretive(_, tenant) {
+    const call = callsOf(tenant);
+    const task = () => tenant.task([[call('crew', [[call('look'), call('search')]])]]);
+    await tenant.send('t', task(), { via: 'team' });
+    await tenant.cancel(await tenant.send('t', tenant.task(), { via: 'team' }));
+    await tenant.send('t', task(), { via: 'team' });
+  },
+
   /** A parent with a running grandchild and a queued child, and a parked run; then the session is used again. */
   async cancelled(caller) {
     const call = callsOf(caller);

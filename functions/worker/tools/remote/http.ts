@@ -6,7 +6,7 @@ import { type Tool, type ToolContext, ToolError } from '../tool.ts';
 import { asImage } from './image.ts';
 import { inTime } from './in-time.ts';
 import type { Incoming } from './post.ts';
-import { headersFor, keepReturnedFile, postTo, type RemoteDeps } from './target.ts';
+import { headersFor, keepReturnedFile, type RemoteDeps } from './target.ts';
 
 function filenameIn(disposition = ''): string | undefined {
   const encoded = /filename\*=utf-8'[^']*'([^;]+)/i.exec(disposition)?.[1];
@@ -27,7 +27,7 @@ export async function postJson(
     'Idempotency-Key': idempotencyKey,
   };
   const reply = await inTime(context, (timed) =>
-    postTo(deps, target, { headers, body: JSON.stringify(input), ...timed }),
+    deps.post(target.url, { headers, body: JSON.stringify(input), ...timed }),
   );
   const { status } = reply;
   if (status < 300) return reply;

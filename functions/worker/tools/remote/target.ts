@@ -5,10 +5,7 @@ import type { Services } from '../../../../shared/runtime/services.ts';
 import type { FileRef } from '../../../../shared/session/entries.ts';
 import type { Target } from '../../../../shared/store/records.ts';
 import { type ToolContext, ToolError } from '../tool.ts';
-import type { Incoming, Outgoing, Post } from './post.ts';
-
-/** A shorter value, such as a version or a language, is no secret, and hiding it would garble the reply. */
-const SHORTEST_SECRET = 6;
+import type { Post } from './post.ts';
 
 /** What calling a tenant's server takes: the guarded client, and the key that opens its headers. */
 export interface RemoteDeps {
@@ -41,19 +38,6 @@ export async function headersFor(
     : { 'User-Agent': 'subthread' };
   const ids = { 'X-Workspace-Id': workspace, 'X-Thread-Id': thread, 'X-Run-Id': run };
   return { ...client, ...own, ...ids, 'Accept-Encoding': 'identity' };
-}
-
-/** Posts to a target. A server that refuses a credential often quotes it, and that reply goes into the log. */
-export async function postTo({ post }: RemoteDeps, target: Target, outgoing: Outgoing): Promise<Incoming> {
-  const reply = await post(target.url, outgoing);
-  if (reply.status < 400) return reply;
-  const sent = new Headers(outgoing.headers);
-  const values = (target.headers?.names ?? []).map((name) => sent.get(name) ?? '');
-  // A token may be quoted without its scheme, such as "Bearer".
-  const secrets = values.map((value) => value.replace(/^\w+ +/, '')).filter(({ length }) => length >= SHORTEST_SECRET);
-  let text = reply.bytes.toString();
-  for (const secret of secrets) text = text.replaceAll(secret, '[hidden]');
-  return { ...reply, bytes: Buffer.from(text) };
 }
 
 /** Stores bytes that a tool returned. Without a usable name of their own, they take the tool's. */
