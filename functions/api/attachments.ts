@@ -70,7 +70,17 @@ async function write(
   const inner = kept?.inner ?? services.randomId();
   const switchedOnAt =
     before?.sessionMode === 'isolated' && sessionMode === 'shared' ? services.now() : kept?.switchedOnAt;
-  const body = { inner, parent, target, targetInner, name, description, sessionMode, switchedOnAt };
+  const body = {
+    inner,
+    parent,
+    target,
+    targetInner,
+    name,
+    description,
+    sessionMode,
+    approval: input.approval || undefined,
+    switchedOnAt,
+  };
   const written = await workspace.attachmentsOf(parent).replace(id, body, before);
   if (!written || (!kept && !(await confirmLink(workspace, written, before)))) return undefined;
   return withETag(viewAttachment(written), { created: !before });

@@ -15,6 +15,10 @@ export function bufferedRun(whole: Run): Run {
   if (fits(whole)) return whole;
   // The object is the output over again, so it goes first.
   let run: Run = whole.object === undefined ? whole : { ...whole, object: undefined, truncated: ['object'] };
+  // The calls that are left out here show once the first ones have been answered.
+  while (run.pending.length > 0 && !fits({ ...run, prompt: '' })) {
+    run = { ...run, pending: run.pending.slice(0, run.pending.length / 2), truncated: ['pending'] };
+  }
   while (!fits(run)) {
     const field = JSON.stringify(run.output).length > JSON.stringify(run.prompt).length ? 'output' : 'prompt';
     const text = run[field] ?? '';

@@ -2,6 +2,7 @@ import { isFinal, type Run } from '../../shared/contract/runs.ts';
 import type { Answer, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
 import { submitterOf } from '../../shared/http/submitter.ts';
+import { answerCall } from '../../shared/runs/answer.ts';
 import { cancel } from '../../shared/runs/cancel.ts';
 import { findRun, findThreadStore } from '../../shared/runs/find.ts';
 import { delegate, resetSession, type Submitted, sendMessage } from '../../shared/runs/submit.ts';
@@ -11,10 +12,10 @@ import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import { threadUrl, viewRun } from '../../shared/views/run.ts';
 import { bufferedRun } from './buffered-run.ts';
 
-type Waiting = KeyedCall & { query: { wait: number } };
+type Waiting = KeyedCall & { query: { wait: number; until?: 'end' | 'pending' } };
 
 async function afterWait({ baseUrl, query }: Waiting, store: ThreadStore, run: StoredRun): Promise<Run> {
-  return bufferedRun(await viewRun(baseUrl, store, await waitForEnd(store, run, query.wait)));
+  return bufferedRun(await viewRun(baseUrl, store, await waitForEnd(store, run, query.wait, query)));
 }
 
 async function accepted(call: Waiting, { store, run, replayed }: Submitted): Promise<Answer<Run>> {
@@ -26,7 +27,9 @@ async function accepted(call: Waiting, { store, run, replayed }: Submitted): Pro
   return { status: call.query.wait > 0 && isFinal(json.status) ? 200 : 202, headers, json };
 }
 
-export const runs: Handlers<'delegate' | 'sendMessage' | 'resetSession' | 'listRuns' | 'getRun' | 'cancelRun'> = {
+export const runs: Handlers<
+  'delegate' | 'sendMessage' | 'resetSession' | 'listRuns' | 'getRun' | 'cancelRun' | 'answerCall'
+> = {
   async delegate(call) {
     return accepted(call, await delegate(submitterOf(call, call.params.thread), call.body));
   },
@@ -54,6 +57,14 @@ export const runs: Handlers<'delegate' | 'sendMessage' | 'resetSession' | 'listR
   async getRun(call) {
     const store = await findThreadStore(call.workspace, call.params.thread);
     return { json: await afterWait(call, store, await findRun(store, call.params.run)) };
+  },
+
+  async answerCall(call) {
+    const { services, workspace, caller, params, body } = call;
+    const store = await findThreadStore(workspace, params.thread);
+    const run = await findRun(store, params.run);
+    await answerCall({ services, store, run, callId: params.callId, keyId: caller.keyId }, body);
+    return { json: await afterWait(call, store, run) };
   },
 
   async cancelRun(call) {

@@ -12,7 +12,8 @@ export async function revive({ services, measure }: Pass, store: ThreadStore, ru
   const period = services.settings.overdueSeconds * 1000;
   const next = now + Math.min(Math.max(now - run.createdAt, period), period * LONGEST_GAP);
   await store.wake(run);
-  await store.runs.postpone(run, run.deadline && run.deadline > now ? Math.min(next, run.deadline) : next);
+  const deadline = run.deadline ?? run.pause?.until;
+  await store.runs.postpone(run, deadline && deadline > now ? Math.min(next, deadline) : next);
   services.log.info('overdue run woken', { ...idsOf(store, run), status: run.status });
   measure({ RunsOverdue: 1 });
 }

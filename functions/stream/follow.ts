@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { PendingCall } from '../../shared/contract/pending.ts';
 import { isFinal } from '../../shared/contract/runs.ts';
 import type { Delta } from '../../shared/contract/streamed.ts';
-import { type Entry, textOf } from '../../shared/session/entries.ts';
+import { callsOf, type Entry, textOf } from '../../shared/session/entries.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
+import { pendingCalls } from '../../shared/views/pending.ts';
 import { isShowable } from '../../shared/views/showable.ts';
 import { Deltas } from './deltas.ts';
 
@@ -16,6 +18,8 @@ const CHECK_MS = 2_000;
 export type Happening =
   | { type: 'entry'; entry: Entry }
   | ({ type: 'delta' } & Delta)
+  /** The calls that wait in the run's tree, whenever they change. */
+  | { type: 'pending'; pending: PendingCall[] }
   /** After each poll, so that a consumer can keep its connection alive, or stop. */
   | { type: 'tick' }
   /** The run is final, or the time is up. */
@@ -51,6 +55,9 @@ export async function* follow(
   /** False during the first poll, which finds what was stored before. */
   let live = false;
   let ended = false as boolean;
+  /** The last step may lead to a pause, which shows only on the run's item. */
+  let mayPause = false;
+  let pauseVersion: string | undefined;
 
   while (run) {
     seq = Math.max(seq, run.afterSeq ?? 0);
@@ -73,10 +80,16 @@ export async function* follow(
       if (delta) yield { type: 'delta', ...delta };
       yield { type: 'entry', entry };
       busyAt = performance.now();
+      if (entry.type === 'step') mayPause = callsOf(entry.step.parts).some((call) => call.child || call.waits);
       ended = entry.type === 'ended';
       if (ended) break;
     }
     if (isFinal(run.status) || performance.now() - began >= seconds * 1000) return yield { type: 'last', run };
+
+    if (run.pause?.version !== pauseVersion) {
+      pauseVersion = run.pause?.version;
+      yield { type: 'pending', pending: await pendingCalls(store, run) };
+    }
 
     live = true;
     yield { type: 'tick' };
@@ -89,6 +102,7 @@ export async function* follow(
       checkedAt = performance.now();
       if (!(await workspace.threads.living(store.ref))) return;
     }
-    if (due || ended || run.afterSeq === undefined) run = await store.runs.get(run.id);
+    if (due || ended || mayPause || run.status === 'waiting' || run.afterSeq === undefined)
+      run = await store.runs.get(run.id);
   }
 }

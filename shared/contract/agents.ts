@@ -99,10 +99,13 @@ const namedTool = {
     'is no JSON Schema; "properties" must map names to schemas, and "required" must list names',
   ),
 };
-const httpTool = { type: z.literal('http'), ...namedTool };
+const Approval = z.boolean().meta({ description: 'Each call waits until someone approves it.' });
+const httpTool = { type: z.literal('http'), ...namedTool, approval: Approval.optional() };
+const clientTool = { type: z.literal('client'), ...namedTool };
 const lambdaTool = {
   type: z.literal('lambda'),
   ...namedTool,
+  approval: Approval.optional(),
   function: FunctionName.meta({ description: "A name from the deployment's `toolFunctions`." }),
   secrets: z
     .array(SecretName)
@@ -110,7 +113,12 @@ const lambdaTool = {
     .optional()
     .meta({ description: "The run's secrets that the function is sent." }),
 };
-const mcpTool = { type: z.literal('mcp'), allow: z.array(z.string().min(1).max(128)).max(128).optional() };
+const McpNames = z.array(z.string().min(1).max(128)).max(128);
+const mcpTool = {
+  type: z.literal('mcp'),
+  allow: McpNames.optional(),
+  approval: z.union([Approval, McpNames], 'use true, or a list of the names of its tools').optional(),
+};
 const deliverablesTool = { type: z.literal('deliverables') };
 
 export const ToolInput = z.discriminatedUnion(
@@ -118,10 +126,11 @@ export const ToolInput = z.discriminatedUnion(
   [
     z.strictObject({ ...httpTool, ...target }),
     z.strictObject(lambdaTool),
+    z.strictObject(clientTool),
     z.strictObject({ ...mcpTool, ...target }),
     z.strictObject(deliverablesTool),
   ],
-  { error: 'use an object whose "type" is "lambda", "http", "mcp" or "deliverables"' },
+  { error: 'use an object whose "type" is "client", "lambda", "http", "mcp" or "deliverables"' },
 );
 export type ToolInput = z.infer<typeof ToolInput>;
 
@@ -131,7 +140,7 @@ export function toolName(tool: ToolInput): string {
   return tool.type === 'mcp' ? tool.url : tool.type;
 }
 
-/** Whether an earlier one of `tools` has the name of `tool`. HTTP and Lambda tools share one space of names. */
+/** Whether an earlier one of `tools` has the name of `tool`. HTTP, Lambda and client tools share one space of names. */
 export function isRepeated(tool: ToolInput, index: number, tools: ToolInput[]): boolean {
   return tools
     .slice(0, index)
@@ -142,6 +151,7 @@ export const Tool = z
   .discriminatedUnion('type', [
     z.object({ ...httpTool, ...shownTarget }),
     z.object(lambdaTool),
+    z.object(clientTool),
     z.object({ ...mcpTool, ...shownTarget }),
     z.object(deliverablesTool),
   ])
@@ -205,6 +215,7 @@ const attachmentInput = z.strictObject({
   name: Name.optional(),
   description: Text.max(4096).meta({ description: 'When to use the sub-agent. The parent model reads it.' }),
   sessionMode: z.enum(SESSION_MODES).optional(),
+  approval: Approval.optional(),
   ...readOnly('id', 'parent', 'etag', 'createdAt', 'updatedAt'),
 });
 export const AttachmentInput = attachmentInput.meta({ id: 'AttachmentInput' });
@@ -221,6 +232,7 @@ export const Attachment = z
     name: z.string(),
     description: z.string(),
     sessionMode: openEnum(SESSION_MODES),
+    approval: Approval,
     ...versioned,
   })
   .meta({ id: 'Attachment' });

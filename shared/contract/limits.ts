@@ -47,6 +47,7 @@ export const AGENT_LIMITS = {
   maxOutputTokens: { min: 1, default: 8_192, max: 128_000 },
   timeoutSeconds: { min: 1, default: 3_600, max: 86_400 },
   toolTimeoutSeconds: { min: 1, default: 120, max: 600 },
+  pendingSeconds: { min: 1, default: 7 * 86_400, max: 90 * 86_400 },
   maxDepth: { min: 0, default: 5, max: 10 },
   maxDelegations: { min: 0, default: 100, max: 1_000 },
   maxTotalTokens: { min: 1, default: 5_000_000, max: 1_000_000_000 },

@@ -4,6 +4,7 @@ import { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPa
 import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } from './common.ts';
 import { DOOR_ROUTES } from './door-routes.ts';
 import { LinkQuery, Upload, UploadInput } from './files.ts';
+import { AnswerInput } from './pending.ts';
 import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
@@ -17,6 +18,7 @@ export const PATH_PARAMETERS = {
   attachment: Slug,
   thread: ThreadId,
   run: OpaqueId,
+  callId: OpaqueId,
   session: OpaqueId,
   name: FileName,
   // Not a slug: "gpt-4.1" is a model that is not there, rather than a malformed one.
@@ -239,12 +241,19 @@ export const ROUTES = {
   },
   getRun: { ...get, path: RUN, access: READ, summary: 'Get a run, or wait for its end', query: WaitQuery, answer: Run },
   cancelRun: { ...act, path: `${RUN}/cancel`, summary: 'Cancel a run and all under it', statuses: [200] },
+  answerCall: {
+    ...act,
+    path: `${RUN}/calls/{callId}`,
+    summary: 'Approve, deny or answer a call that waits',
+    body: AnswerInput,
+    statuses: [200],
+  },
   getRunEvents: {
     ...getStream,
     path: `${RUN}/events`,
     summary: 'Watch a run',
     description:
-      'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` holds a `Delta` and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`.',
+      'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` holds a `Delta`, `pending` holds `{pending}` as in a `Run`, and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`.',
     headers: ['Last-Event-ID'],
     answer: 'text/event-stream',
   },

@@ -13,6 +13,7 @@ import {
   tooLarge,
 } from './common.ts';
 import { LIMITS } from './limits.ts';
+import { PendingCall } from './pending.ts';
 import { RunSecrets } from './secrets.ts';
 import { byteLength } from './text.ts';
 
@@ -138,11 +139,14 @@ export const Run = z
     output: z.string().nullable(),
     object: z.unknown().optional().meta({ description: 'With an `outputSchema`, once completed: the valid answer.' }),
     truncated: z
-      .array(openEnum(['prompt', 'output', 'object']))
+      .array(openEnum(['prompt', 'output', 'object', 'pending']))
       .optional()
       .meta({ description: 'Fields that were cut to fit this answer; the timeline has them whole. Absent when none.' }),
     error: RunError.nullable(),
     warnings: z.array(z.string()).meta({ description: 'What was cut, withheld or could not be read.' }),
+    pending: z
+      .array(PendingCall)
+      .meta({ description: 'The calls of this run, and of all under it, that wait for an answer.' }),
     session: Receipt,
     deliverables: z.array(Deliverable),
     usage: Usage,
@@ -161,4 +165,5 @@ export const WaitQuery = z.strictObject({
     .max(LIMITS.waitSeconds)
     .default(0)
     .meta({ description: 'Seconds to wait for the end.' }),
+  until: z.enum(['end', 'pending']).optional().meta({ description: '`pending`: also answer once a call waits.' }),
 });

@@ -29,6 +29,7 @@ export const ToolCall = z.object({
   id: z.string(),
   name: z.string(),
   input: z.unknown(),
+  waitsFor: openEnum(['approval', 'result']).optional(),
   childRun: z.string().optional(),
   childSession: z.string().optional(),
 });
@@ -58,6 +59,18 @@ export const TimelineEntry = z
       output: z.string(),
       isError: z.boolean(),
     }),
+    entry
+      .extend({
+        type: z.literal('answered'),
+        callId: z.string(),
+        name: z.string(),
+        answer: openEnum(['approved', 'denied', 'result']),
+        reason: z.string().nullable(),
+        keyId: z.string(),
+        answeredAt: Timestamp,
+        ...ToolCall.pick({ childRun: true, childSession: true }).shape,
+      })
+      .meta({ description: 'Who answered a call that waited, and when.' }),
     entry.extend({ type: z.literal('deliverable'), ...Deliverable.shape }),
     entry.extend({
       type: z.literal('compacted'),

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../contract/runs.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
+import { pendingCalls } from '../views/pending.ts';
 import { noSuchThread } from './find.ts';
 
 const FIRST_POLL_MS = 20;
@@ -11,14 +12,20 @@ const CROWDED_READ_MS = 50;
 const CROWDED_REST_FACTOR = 10;
 const LONGEST_REST_MS = 5_000;
 
-/** The run as it is when it ends or the time is up. */
-export async function waitForEnd(store: ThreadStore, read: StoredRun, seconds: number): Promise<StoredRun> {
+/** The run as it is when it ends or the time is up, or with `until: 'pending'` when a call in its tree waits. */
+export async function waitForEnd(
+  store: ThreadStore,
+  read: StoredRun,
+  seconds: number,
+  { until }: { until?: 'end' | 'pending' } = {},
+): Promise<StoredRun> {
   let run = read;
-  const until = performance.now() + seconds * 1000;
+  const endsAt = performance.now() + seconds * 1000;
   let last = seconds <= 0;
   let readMs = 0;
   for (let pause = FIRST_POLL_MS; !last && !isFinal(run.status); pause = Math.min(pause * 1.4, SLOWEST_POLL_MS)) {
-    const left = Math.max(0, until - performance.now());
+    if (until === 'pending' && (await pendingCalls(store, run)).length > 0) break;
+    const left = Math.max(0, endsAt - performance.now());
     const rest = readMs > CROWDED_READ_MS ? Math.min(readMs * CROWDED_REST_FACTOR, LONGEST_REST_MS) : pause;
     last = left <= rest;
     await sleep(Math.min(rest, left));

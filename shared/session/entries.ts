@@ -2,6 +2,7 @@
 
 import type { SessionMode } from '../contract/agents.ts';
 import type { LimitName } from '../contract/limits.ts';
+import type { PendingKind } from '../contract/pending.ts';
 import type { FinalStatus, Reason, RunError, Usage } from '../contract/runs.ts';
 import type { DiscardReason } from '../contract/sessions.ts';
 
@@ -52,6 +53,8 @@ export interface Call {
   child?: Child;
   /** Of a call to a remote tool: a hash of that tool's address and its name there. The call goes to no other. */
   target?: string;
+  /** The call waits for an answer from outside. One that waits for an approval is made only after that. */
+  waits?: { kind: PendingKind; expiresAt: number };
   /** Set on a call that must not run: its error result, and the limit that it met, if any. */
   refused?: { detail: string; limit?: LimitName };
 }
@@ -115,6 +118,19 @@ export interface Result {
   /** Of a sub-agent, and of all under it. */
   childUsage?: Usage;
   warnings?: string[];
+}
+
+/** Who answered a call that waited. Unless it was approved, its result follows. */
+export interface Answered {
+  type: 'answered';
+  call: string;
+  name: string;
+  answer: 'approved' | 'denied' | 'result';
+  reason?: string;
+  keyId: string;
+  answeredAt: number;
+  /** The sub-agent's run that the approval lets start. */
+  child?: Child;
 }
 
 /** A summary of the first `offset` characters of the oldest `turns`, as `summaryPlan` writes them out. */
@@ -192,6 +208,9 @@ export type EntryBody =
   | { type: 'step'; step: Step }
   | Result
   | Compacted
+  | Answered
+  /** From one to the other, a call in the run's tree waited for an answer, and the run's clock stood still. */
+  | { type: 'paused' | 'resumed' }
   | Discarded
   | Withheld
   | Ended

@@ -101,6 +101,7 @@ function applyStep(before: SessionState, step: Step, seq: number): SessionState 
       stepCount: open.stepCount + 1,
       corrections: correction ? (open.corrections ?? 0) + 1 : open.corrections,
       discards: undefined,
+      answers: undefined,
       lastText: isBlank(text) ? open.lastText : text,
       usage: addUsage(open.usage, step.usage),
       childUsage: open.childUsage ?? (delegates ? NO_USAGE : undefined),
@@ -214,6 +215,20 @@ function apply(state: SessionState, entry: Entry): SessionState {
       return applyResult(state, entry);
     case 'compacted':
       return applyCompacted(state, entry);
+    case 'answered': {
+      const { call, answer } = entry;
+      return withOpen(state, { answers: [...(openRun(state).answers ?? []), { call, answer }] });
+    }
+    case 'paused':
+      return withOpen(state, { pausedAt: entry.at });
+    case 'resumed': {
+      const { pausedAt = entry.at, pausedMs = 0 } = openRun(state);
+      return withOpen(state, {
+        pausedAt: undefined,
+        pausedMs: pausedMs + Math.max(0, entry.at - pausedAt),
+        promptedAt: entry.at,
+      });
+    }
     case 'discarded':
       return applyDiscarded(state, entry);
     case 'withheld':

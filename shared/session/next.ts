@@ -39,8 +39,19 @@ export function openCalls(open: OpenRun): Call[] {
   return lastCalls(open).filter((call) => !results.some((result) => result.call === call.id));
 }
 
+/** Whether a call waits for an answer, and so must not be made. */
+export function isWaiting(open: OpenRun, { id, waits }: Call): boolean {
+  return Boolean(waits) && !open.answers?.some(({ call, answer }) => call === id && answer === 'approved');
+}
+
+export function waitingCalls(open: OpenRun): Call[] {
+  return openCalls(open).filter((call) => isWaiting(open, call));
+}
+
+/** Paused time does not count, so a paused run has no deadline. */
 export function deadlineOf(open: OpenRun, limits: AgentLimits): number {
-  return open.startedAt + limits.timeoutSeconds * 1000;
+  if (open.pausedAt !== undefined) return Number.POSITIVE_INFINITY;
+  return open.startedAt + (open.pausedMs ?? 0) + limits.timeoutSeconds * 1000;
 }
 
 /** What to do next in the open run. */

@@ -1,6 +1,6 @@
 import type { FinalStatus, Usage } from '../contract/runs.ts';
 import type { DiscardReason } from '../contract/sessions.ts';
-import type { DeliverableRef, FileRef, InputFile, Recall, StepPart, SummaryDraft } from './entries.ts';
+import type { Answered, DeliverableRef, FileRef, InputFile, Recall, StepPart, SummaryDraft } from './entries.ts';
 
 /**
  * Snapshots of the state are a cache of the log. Raise this when the state's shape or the fold changes, so that an
@@ -54,6 +54,11 @@ export interface OpenRun {
   stepCount: number;
   /** How many of those steps were invalid answers, which the model was asked to correct. */
   corrections?: number;
+  /** The answers to the last step's calls. */
+  answers?: Pick<Answered, 'call' | 'answer'>[];
+  /** When the pause under way began, and how long the earlier ones lasted. */
+  pausedAt?: number;
+  pausedMs?: number;
   /** Why model calls were discarded since the last step or summary. */
   discards?: DiscardReason[];
   /** The run's newest entry, and the time of its newest prompt or result. Both are unset in older snapshots. */

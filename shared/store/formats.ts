@@ -2,8 +2,8 @@
  * Which format each item is written in. During a deploy, functions of two releases run side by side. So an item is
  * format 2 only if a reader of format 1 would misread it: that reader refuses just those, and a retry reaches a new one.
  */
-import type { EntryBody } from '../session/entries.ts';
-import { type AgentBody, targetsOf } from './records.ts';
+import { callsOf, type EntryBody } from '../session/entries.ts';
+import { type AgentBody, type AttachmentBody, targetsOf } from './records.ts';
 import type { Format } from './schema.ts';
 
 function formatIf(needsSecond: boolean): Format {
@@ -14,9 +14,13 @@ export function agentFormat(agent: AgentBody): Format {
   const { temperature, reasoningEffort, fallbackModels, outputSchema, tools } = agent;
   return formatIf(
     [temperature, reasoningEffort, fallbackModels, outputSchema].some((field) => field !== undefined) ||
-      tools.some(({ type }) => type === 'lambda') ||
+      tools.some((tool) => tool.type === 'lambda' || tool.type === 'client' || ('approval' in tool && tool.approval)) ||
       targetsOf(agent).some(({ headers }) => headers?.secrets),
   );
+}
+
+export function attachmentFormat({ approval }: AttachmentBody): Format {
+  return formatIf(Boolean(approval));
 }
 
 export function runFormat(
@@ -28,13 +32,16 @@ export function runFormat(
 
 export function entryFormat(entry: EntryBody): Format {
   switch (entry.type) {
+    case 'answered':
+    case 'paused':
+    case 'resumed':
     case 'discarded':
     case 'withheld':
       return 2;
     case 'compacted':
       return formatIf(entry.method === 'summarizing');
     case 'step':
-      return formatIf(entry.step.correction !== undefined);
+      return formatIf(entry.step.correction !== undefined || callsOf(entry.step.parts).some((call) => call.waits));
     case 'ended':
       return formatIf(entry.output !== undefined || Boolean(entry.promptOnly));
     default:

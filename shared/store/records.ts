@@ -19,6 +19,7 @@ export interface Target {
 
 export interface HttpTool extends Target {
   type: 'http';
+  approval?: boolean;
   name: string;
   description: string;
   inputSchema: Record<string, unknown>;
@@ -26,6 +27,7 @@ export interface HttpTool extends Target {
 
 export interface LambdaTool {
   type: 'lambda';
+  approval?: boolean;
   name: string;
   description: string;
   inputSchema: Record<string, unknown>;
@@ -37,9 +39,19 @@ export interface LambdaTool {
 export interface McpTool extends Target {
   type: 'mcp';
   allow?: string[];
+  /** All its tools, or those with these names. */
+  approval?: boolean | string[];
 }
 
-export type StoredTool = HttpTool | LambdaTool | McpTool | { type: 'deliverables' };
+/** A tool that the run's caller answers. */
+export interface ClientTool {
+  type: 'client';
+  name: string;
+  description: string;
+  inputSchema: Record<string, unknown>;
+}
+
+export type StoredTool = HttpTool | LambdaTool | ClientTool | McpTool | { type: 'deliverables' };
 
 export interface AgentBody {
   /** Random, and kept until the agent is deleted. */
@@ -73,6 +85,7 @@ export interface AttachmentBody {
   name: string;
   description: string;
   sessionMode: SessionMode;
+  approval?: true;
   /** When it was last switched from isolated to shared. */
   switchedOnAt?: number;
 }

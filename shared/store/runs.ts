@@ -68,6 +68,21 @@ export interface RunHead {
   secretsFrom?: string;
 }
 
+/** Where the calls are that keep a run paused. */
+export interface Pause {
+  /** When the first of them expires. */
+  until: number;
+  /** Changes whenever they do, at any depth. */
+  version: string;
+  /** The step that holds the run's own. */
+  stepSeq?: number;
+  children: PausedChild[];
+}
+
+export interface PausedChild extends Pick<Pause, 'until' | 'version'> {
+  run: string;
+}
+
 export interface StoredRun extends RunHead {
   status: RunStatus;
   createdAt: number;
@@ -75,8 +90,9 @@ export interface StoredRun extends RunHead {
   crashes?: Crashes;
   /** No entry of the run is at or before this one. */
   afterSeq?: number;
-  /** While it waits: when it times out. */
+  /** While it waits and is not paused: when it times out. */
   deadline?: number;
+  pause?: Pause;
   /** Its `ended` entry. A run that was cancelled before it started has none, and `endedAt` instead. */
   endSeq?: number;
   endedAt?: number;
@@ -95,7 +111,7 @@ const IS_UNDER_WAY = oneOf('status', ['running', 'waiting']);
 const IS_NOT_FINAL = oneOf('status', ['queued', 'running', 'waiting']);
 
 /** The write that makes a run final also erases its secrets, so no crash can leave them behind. */
-const WHEN_FINAL = { ...NOT_DUE, secrets: undefined };
+const WHEN_FINAL = { ...NOT_DUE, secrets: undefined, pause: undefined };
 
 /** A thread's run items. Each change is conditional on the status, so none revives a final or an erased run. */
 export class Runs {
@@ -173,6 +189,16 @@ export class Runs {
     );
   }
 
+  /** A paused run is `waiting`, and one whose pause is over is `running` again. */
+  setPause(id: string, pause: Pause | undefined, dueAt: number): Promise<StoredRun | undefined> {
+    const status = pause ? 'waiting' : 'running';
+    return this.#update(id, { status, pause, deadline: undefined, ...dueKeys('due:run', id, dueAt) }, IS_UNDER_WAY);
+  }
+
+  setSecrets(id: string, secrets: Sealed): Promise<StoredRun | undefined> {
+    return this.#update(id, { secrets }, IS_UNDER_WAY);
+  }
+
   markRunning(id: string): Promise<StoredRun | undefined> {
     return this.#update(id, { status: 'running' }, IS_UNDER_WAY);
   }
@@ -199,7 +225,7 @@ export class Runs {
   }
 
   /** Only while it is as `run` was read: a run that has begun to wait has a due time of its own. */
-  async postpone(run: StoredRun, dueAt: number): Promise<void> {
+  async postpone(run: Pick<StoredRun, 'id' | 'status'>, dueAt: number): Promise<void> {
     await this.#update(run.id, dueKeys('due:run', run.id, dueAt), holds({ status: run.status }));
   }
 

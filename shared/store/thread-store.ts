@@ -1,3 +1,4 @@
+import { ANSWER_PREFIX, Answers } from './answers.ts';
 import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
 import { SessionLog } from './log.ts';
@@ -14,6 +15,7 @@ export class ThreadStore {
   readonly ref: ThreadRef;
   readonly blobs: Blobs;
   readonly runs: Runs;
+  readonly answers: Answers;
   readonly sessions: Sessions;
   readonly treeLimits: TreeLimits;
   readonly uploads: Uploads;
@@ -24,6 +26,7 @@ export class ThreadStore {
     this.ref = ref;
     this.blobs = new Blobs(backend.bucket, ref);
     this.runs = new Runs(backend, ref, this.blobs);
+    this.answers = new Answers(backend, ref, this.blobs);
     this.sessions = new Sessions(backend, ref);
     this.treeLimits = new TreeLimits(backend, ref);
     this.uploads = new Uploads(backend, ref);
@@ -57,6 +60,7 @@ export class ThreadStore {
     yield* bucket.erase(partitions.staging(this.ref));
     yield* bucket.erase(partitions.objects(this.ref));
     yield* items(TREE_LIMIT_PREFIX);
+    yield* items(ANSWER_PREFIX);
     yield* items(RUN_PREFIX);
   }
 }

@@ -1,6 +1,6 @@
 import type { Backend } from './backend.ts';
 import { Documents } from './documents.ts';
-import { agentFormat } from './formats.ts';
+import { agentFormat, attachmentFormat } from './formats.ts';
 import { all } from './listing.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
@@ -28,7 +28,7 @@ export class WorkspaceStore {
   }
 
   attachmentsOf(parent: string): Documents<AttachmentBody> {
-    return new Documents(this.#backend, partitions.attachments(this.id), `${parent}#`);
+    return new Documents(this.#backend, partitions.attachments(this.id), `${parent}#`, attachmentFormat);
   }
 
   allAttachments(): Promise<StoredAttachment[]> {

@@ -13,7 +13,16 @@ export function stamps({ version, createdAt, updatedAt }: Stamped): {
 
 export function viewAttachment(attachment: StoredAttachment): Attachment {
   const { id, parent, target, name, description, sessionMode } = attachment;
-  return { id, parent, target, name, description, sessionMode, ...stamps(attachment) };
+  return {
+    id,
+    parent,
+    target,
+    name,
+    description,
+    sessionMode,
+    approval: attachment.approval ?? false,
+    ...stamps(attachment),
+  };
 }
 
 /** `root` and every agent that it can reach, nearest first. Two writes at once can leave a cycle, so this allows for one. */

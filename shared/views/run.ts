@@ -5,6 +5,7 @@ import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
+import { pendingCalls } from './pending.ts';
 import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
 
 /** What the log says of a run, so far or at its end. */
@@ -66,6 +67,7 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     object: ended?.structured && parseJson(ended.output ?? 'null'),
     error: ended?.error ?? null,
     warnings: progress.warnings ?? [],
+    pending: await pendingCalls(store, run),
     session: receipt(session, progress.recall, isFinal(run.status) ? Boolean(ended?.remembered) : undefined),
     deliverables: (progress.deliverables ?? []).map((file) => deliverableLink(session, file)),
     usage: addUsage(progress.usage),

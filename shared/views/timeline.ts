@@ -2,6 +2,7 @@ import type { Deliverable, Mode } from '../contract/runs.ts';
 import type { TimelineEntry } from '../contract/sessions.ts';
 import {
   addUsage,
+  type Child,
   type Compacted,
   callsOf,
   type DeliverableRef,
@@ -40,14 +41,19 @@ export function deliverableLink(session: SessionLink, file: DeliverableRef): Del
   return { ...fileInfo(file), version: file.version, url };
 }
 
+function childLink(child: Child | undefined): { childRun?: string; childSession?: string } {
+  return child ? { childRun: child.run, childSession: child.session } : {};
+}
+
 function showStep(step: Step): Shown {
   const { model, parts, usage, correction } = step;
   const warnings = [...stepWarnings(step), ...(correction ? [correction] : [])];
-  const toolCalls = callsOf(parts).map(({ id, name, input, child }) => ({
+  const toolCalls = callsOf(parts).map(({ id, name, input, child, waits }) => ({
     id,
     name,
     input,
-    ...(child && { childRun: child.run, childSession: child.session }),
+    // A sub-agent that waits for an approval has no run yet. The approval's entry names it.
+    ...(waits ? { waitsFor: waits.kind } : childLink(child)),
   }));
   const reasoning = textOf(parts, 'reasoning') || null;
   return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage: addUsage(usage), warnings };
@@ -94,6 +100,21 @@ function show(entry: Entry, session: SessionLink): Shown[] {
     }
     case 'compacted':
       return [showCompacted(entry)];
+    case 'answered': {
+      const { call: callId, name, answer, reason = null, keyId, answeredAt, child } = entry;
+      return [
+        {
+          type: 'answered',
+          callId,
+          name,
+          answer,
+          reason,
+          keyId,
+          answeredAt: timestamp(answeredAt),
+          ...childLink(child),
+        },
+      ];
+    }
     case 'discarded': {
       const { reason, model, usage, detail } = entry;
       return [{ type: 'discarded', reason, model, usage, detail }];

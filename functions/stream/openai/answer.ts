@@ -107,7 +107,7 @@ export async function* chunks(
       } else if (happening.type === 'entry') {
         const { entry } = happening;
         if (!structured && 'step' in entry && entry.step) yield say(text.step(textOf(entry.step.parts)));
-      } else {
+      } else if (happening.type === 'last') {
         const run = await viewRun(call.baseUrl, store, happening.run);
         const finish = finishOf(call, submitted, run);
         yield say(text.end(run.output ?? ''));

@@ -30,6 +30,7 @@ export const events: Handlers<'getRunEvents'> = {
         if (happening.type === 'delta') {
           yield { event: 'delta', data: JSON.stringify({ text: happening.text, offset: happening.offset }) };
         }
+        if (happening.type === 'pending') yield { event: 'pending', data: JSON.stringify(happening) };
         // `ended` waits for the run to be finalized, so that a GET straight after it agrees.
         if (happening.type === 'last' && isFinal(happening.run.status)) {
           yield { event: 'ended', id: endId, data: JSON.stringify(await viewRun(baseUrl, store, happening.run)) };

@@ -4,11 +4,13 @@ import { accept, wakeIfQueued } from '../../../shared/runs/accept.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
 import { finalize } from '../../../shared/runs/finalize.ts';
 import type { Call, Child } from '../../../shared/session/entries.ts';
-import { lastCalls, openCalls } from '../../../shared/session/next.ts';
-import type { RunHead, RunRequest, StoredRun } from '../../../shared/store/runs.ts';
+import { isWaiting, lastCalls, openCalls } from '../../../shared/session/next.ts';
+import { all } from '../../../shared/store/listing.ts';
+import type { PausedChild, RunHead, RunRequest, StoredRun } from '../../../shared/store/runs.ts';
 import { viewRun } from '../../../shared/views/run.ts';
 import type { ActionScope, RunScope } from '../run/scope.ts';
 import { treeBelow } from '../run/tree-limits.ts';
+import { newlyMarked } from './answers.ts';
 import { appendResult, type CallResult } from './results.ts';
 import { findFiles, type SubAgentInput } from './sub-agent.ts';
 
@@ -37,7 +39,9 @@ function childCalls({ writer, store, run, request }: RunScope, only?: string): P
     },
     item: await store.runs.get(id),
   });
-  const calls = openCalls(writer.open).filter((call) => !only || call.child?.run === only);
+  const calls = openCalls(writer.open).filter(
+    (call) => !isWaiting(writer.open, call) && (!only || call.child?.run === only),
+  );
   return Promise.all(calls.flatMap((call) => (call.child ? read(call, call.child) : [])));
 }
 
@@ -58,16 +62,19 @@ async function report({ store }: RunScope, child: StoredRun): Promise<CallResult
   return { text, isError: status === 'failed' || status === 'cancelled', childUsage: run.treeUsage ?? run.usage };
 }
 
-async function send(scope: ActionScope, { call, head, request }: ChildCall): Promise<void> {
+/** Gives the call an error for its result. If another worker has sent the child after all, its answer is the result. */
+async function refuse(scope: ActionScope, { call, head, request }: ChildCall, result: CallResult): Promise<void> {
+  if (await finalize(scope.store, head.id, { kind: 'unsent', head, request })) await appendResult(scope, call, result);
+}
+
+async function send(scope: ActionScope, child: ChildCall): Promise<void> {
+  const { call, head, request } = child;
   try {
     const files = await findFiles(scope, call.input as SubAgentInput);
     await accept(scope.services, scope.store, head, { ...request, files, tree: treeBelow(scope) });
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    // Another worker may have found the files and sent the child; then its answer is the result.
-    if (await finalize(scope.store, head.id, { kind: 'unsent', head, request })) {
-      await appendResult(scope, call, { text: error.message, isError: true });
-    }
+    await refuse(scope, child, { text: error.message, isError: true });
   }
 }
 
@@ -77,19 +84,33 @@ function wakingChild({ wake, redelivered, run, writer }: RunScope): string | und
   return isOfLastStep && run.status === 'waiting' && !redelivered ? wake.child : undefined;
 }
 
-/** Takes the results of children that have ended, and sends those that are not yet sent, in call order. */
-export async function reconcileChildren(scope: ActionScope): Promise<void> {
-  const children = await childCalls(scope, wakingChild(scope));
+/**
+ * Takes the results of children that have ended, and sends those that are not yet sent, in call order. Returns the
+ * children that are paused.
+ */
+export async function reconcileChildren(scope: ActionScope): Promise<PausedChild[]> {
+  const only = wakingChild(scope);
+  const children = await childCalls(scope, only);
+  const unsent = children.some(({ item }) => !item);
+  // An attachment may have been marked for approval while the model was writing its call.
+  const attachments = unsent ? await all(scope.workspace.attachmentsOf(scope.agent.id).list()) : [];
+  const isMarked = ({ name }: Call): boolean => attachments.some(({ id, approval }) => id === name && approval);
   // A queued child has had its wake, unless a worker stopped part of the way through this list.
-  const inDoubt = scope.redelivered || scope.run.status !== 'waiting' || children.some(({ item }) => !item);
+  const inDoubt = scope.redelivered || scope.run.status !== 'waiting' || unsent;
   for (const child of children) {
     const { call, item } = child;
     // A stop must not wait for a thousand children to be sent.
     scope.signal.throwIfAborted();
-    if (!item) await send(scope, child);
+    if (!item && !call.waits && isMarked(call)) await refuse(scope, child, newlyMarked(call));
+    else if (!item) await send(scope, child);
     else if (isFinal(item.status)) await appendResult(scope, call, await report(scope, item));
     else if (inDoubt) await wakeIfQueued(scope.store, item);
   }
+  const unread = only ? (scope.run.pause?.children.filter(({ run }) => run !== only) ?? []) : [];
+  const paused = children.flatMap(({ item }) =>
+    item?.pause ? { run: item.id, until: item.pause.until, version: item.pause.version } : [],
+  );
+  return [...unread, ...paused];
 }
 
 /** Cancels the open children, and gives each call its result. */

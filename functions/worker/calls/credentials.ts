@@ -1,4 +1,5 @@
 import { PLACEHOLDER } from '../../../shared/contract/secrets.ts';
+import { topOf } from '../../../shared/runs/ancestors.ts';
 import { openHeaders, openSecrets } from '../../../shared/runtime/sealing.ts';
 import { type StoredAgent, targetsOf } from '../../../shared/store/records.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
@@ -38,7 +39,8 @@ function partsOf(credential: string): string[] {
 
 /** The secrets of the run's tree, or the reason why it has none. */
 async function treeSecrets({ services, store }: SessionScope, run: StoredRun): Promise<Map<string, string> | string> {
-  const top = run.secretsFrom ? await store.runs.get(run.secretsFrom) : run;
+  // A tree that began with none may have been given some with the answer to a call.
+  const top = await (run.secretsFrom ? store.runs.get(run.secretsFrom) : topOf(store, run));
   if (!top?.secrets) return run.secretsFrom ? 'the run that brought it has ended' : new Map();
   const opened = await openSecrets(services, store.ref, top.id, top.secrets);
   return opened ? new Map(Object.entries(opened)) : 'the key that encrypted it is gone';

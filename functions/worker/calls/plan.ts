@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isJsonObject, parseJson, withoutNulls } from '../../../shared/contract/json.ts';
 import { checkInput } from '../../../shared/contract/json-schema.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
+import type { PendingKind } from '../../../shared/contract/pending.ts';
 import { clip } from '../../../shared/contract/text.ts';
 import { check, isDeeperThan } from '../../../shared/contract/validate.ts';
 import { routeDelegation } from '../../../shared/runs/route.ts';
@@ -59,6 +60,11 @@ async function planRemote({ warnings, checkUntil }: Planning, call: Call, { spec
   return { ...call, input: checked.input, target };
 }
 
+function waitsFor({ tools, attachments }: Offer, name: string): PendingKind | undefined {
+  if (attachments.some(({ id, approval }) => id === name && approval)) return 'approval';
+  return tools.find(({ spec }) => spec.name === name)?.waitsFor;
+}
+
 async function planCall(
   scope: ActionScope,
   planning: Planning,
@@ -113,9 +119,13 @@ export async function planStep(
     if (part.type !== 'call' || ++calls > MOST_CALLS) continue;
     // Nine letters and digits: the form that the strictest servers ask for.
     const fresh = digest(scope.run.id, open.stepCount, index).replace(/[-_]/g, '0').slice(0, 9);
-    const id = LEGAL_ID.test(part.id) && !taken.has(part.id) ? part.id : fresh;
+    const kind = waitsFor(offer, part.name);
+    // An answer names its call by the id. A model may use one id again, and an old approval must not fit a new call.
+    const id = !kind && LEGAL_ID.test(part.id) && !taken.has(part.id) ? part.id : fresh;
     taken.add(id);
-    parts.push(await planCall(scope, planning, part, { id, index }));
+    const call = await planCall(scope, planning, part, { id, index });
+    const expiresAt = scope.services.now() + scope.limits.pendingSeconds * 1000;
+    parts.push(kind && !call.refused ? { ...call, waits: { kind, expiresAt } } : call);
   }
   const warnings = bounded([...planning.warnings]);
   if (calls > MOST_CALLS) {
@@ -129,7 +139,12 @@ export async function planStep(
     if (part.type !== 'call') return part;
     const limit = refusals[delegations.indexOf(part)];
     return limit
-      ? { ...part, child: undefined, refused: { detail: `Not sent: the limit ${limit} is reached.`, limit } }
+      ? {
+          ...part,
+          child: undefined,
+          waits: undefined,
+          refused: { detail: `Not sent: the limit ${limit} is reached.`, limit },
+        }
       : part;
   });
   return { parts: admitted, warnings };

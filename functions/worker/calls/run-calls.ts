@@ -1,12 +1,14 @@
 import { Problem } from '../../../shared/contract/problem.ts';
 import type { Call } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
-import { openCalls } from '../../../shared/session/next.ts';
+import { isWaiting, openCalls } from '../../../shared/session/next.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import { type ActionResult, CONTINUE } from '../run/action.ts';
+import { publishPause } from '../run/pause.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { withFileTexts } from '../tools/built-in/files.ts';
 import { type Tool, type ToolContext, ToolError } from '../tools/tool.ts';
+import { newlyMarked, takeAnswers } from './answers.ts';
 import { reconcileChildren } from './children.ts';
 import { appendResult, type CallResult } from './results.ts';
 import { type RemoteCall, sideBySide } from './side-by-side.ts';
@@ -14,7 +16,7 @@ import { sessionReader, toolContext } from './tool-context.ts';
 import { type AgentTool, toolsOf } from './toolbox.ts';
 
 /** A name may have passed to another tool since the step. Only a call that was stored with no target goes by name. */
-function toolFor(tools: AgentTool[], { name, target }: Call): Tool | undefined {
+function toolFor(tools: AgentTool[], { name, target }: Call): AgentTool | undefined {
   return tools.find((tool) => (target ? tool.target === target : tool.spec.name === name));
 }
 
@@ -46,17 +48,21 @@ async function resultOf(
 /**
  * Works the open calls of the last step. Built-in tools go first and in call order, since an edit needs the write
  * before it and a sub-agent may be sent that file. Sub-agents and remote tools then run side by side.
- * A call that has no result by the end is pending, as a sub-agent's is until its run ends, and suspends this run.
+ * A call that has no result by the end is pending, and suspends this run: it waits for a sub-agent, or for an answer.
  */
 export async function runCalls(scope: ActionScope): Promise<ActionResult> {
   const { writer } = scope;
-  const own = openCalls(writer.open).filter((call) => !call.child);
+  // An approval may have brought new secrets, so the run is read again before its call is made.
+  if (await takeAnswers(scope)) return CONTINUE;
+  const own = openCalls(writer.open).filter((call) => !call.child && !isWaiting(writer.open, call));
   const tools = own.some((call) => !call.refused) ? (await toolsOf(scope)).tools : [];
   const remote: RemoteCall[] = [];
   for (const call of own) {
     const tool = toolFor(tools, call);
     if (call.refused) {
       await appendResult(scope, call, { text: call.refused.detail, isError: true });
+    } else if (tool?.waitsFor && !call.waits) {
+      await appendResult(scope, call, newlyMarked(call));
     } else if (!tool?.remote) {
       await scope.beforeCall();
       await appendResult(scope, call, await resultOf(scope, tool, call));
@@ -70,7 +76,7 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
     }
   }
 
-  await reconcileChildren(scope);
+  await publishPause(scope, await reconcileChildren(scope));
   if (!(await sideBySide(scope, remote))) return CONTINUE;
   return openCalls(writer.open).length > 0 ? { kind: 'suspend' } : CONTINUE;
 }

@@ -1,4 +1,5 @@
 import { BUILT_IN_TOOLS } from '../../../shared/contract/agents.ts';
+import type { PendingKind } from '../../../shared/contract/pending.ts';
 import { callsOf } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { all } from '../../../shared/store/listing.ts';
@@ -6,6 +7,7 @@ import type { McpTool, StoredAttachment } from '../../../shared/store/records.ts
 import type { ActionScope } from '../run/scope.ts';
 import { deliverableTools } from '../tools/built-in/deliverables.ts';
 import { readMore } from '../tools/built-in/read-more.ts';
+import { clientTool } from '../tools/client.ts';
 import { httpTool } from '../tools/remote/http.ts';
 import { lambdaTool } from '../tools/remote/lambda.ts';
 import { withHiding } from '../tools/remote/with-hiding.ts';
@@ -18,6 +20,8 @@ export interface AgentTool extends Tool {
   target?: string;
   /** Of an MCP server's tool: its place in that server's list. */
   place?: number;
+  /** What each call to it must wait for. */
+  waitsFor?: PendingKind;
 }
 
 export interface Toolbox {
@@ -35,9 +39,13 @@ interface Served {
 
 function ownTools(scope: ActionScope): AgentTool[] {
   return scope.agent.tools.flatMap((tool): AgentTool[] => {
-    if (tool.type === 'http') return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name) }];
+    const waitsFor = 'approval' in tool && tool.approval ? 'approval' : undefined;
+    if (tool.type === 'client')
+      return [{ ...clientTool(tool), target: digest(tool.type, tool.name), waitsFor: 'result' }];
+    if (tool.type === 'http')
+      return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name), waitsFor }];
     if (tool.type === 'lambda') {
-      return [{ ...lambdaTool(scope, tool), target: digest(tool.type, tool.function, tool.name) }];
+      return [{ ...lambdaTool(scope, tool), target: digest(tool.type, tool.function, tool.name), waitsFor }];
     }
     return tool.type === 'deliverables' ? deliverableTools.map((builtIn) => builtIn.over(sessionReader(scope))) : [];
   });
@@ -45,12 +53,18 @@ function ownTools(scope: ActionScope): AgentTool[] {
 
 /** An MCP server that is down costs the run that server's tools, and no more. */
 async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
-  const { type, url } = server;
+  const { type, url, approval } = server;
+  const isMarked = (name: string): boolean => (Array.isArray(approval) ? approval.includes(name) : Boolean(approval));
   const { host } = new URL(url);
   try {
     const { tools, faults } = await scope.mcp.tools(scope, toolContext(scope), server);
     return {
-      tools: tools.map((tool, place) => ({ ...tool, place, target: digest(type, url, tool.spec.name) })),
+      tools: tools.map((tool, place) => ({
+        ...tool,
+        place,
+        target: digest(type, url, tool.spec.name),
+        waitsFor: isMarked(tool.spec.name) ? 'approval' : undefined,
+      })),
       warnings: faults.map((fault) => `The MCP server at ${host} ${fault}.`),
     };
   } catch (error) {

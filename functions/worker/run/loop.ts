@@ -123,6 +123,8 @@ async function agentOf(
 
 /** No worker stays with a waiting run, so its item tells the janitor when to wake it: at its deadline at the latest. */
 async function markWaiting({ run, store, services, writer, limits }: RunScope): Promise<void> {
+  // A paused run has no deadline, and its item has been written already.
+  if (writer.open.pausedAt !== undefined) return;
   const deadline = deadlineOf(writer.open, limits);
   const dueAt = Math.min(deadline, services.now() + services.settings.overdueSeconds * 1000);
   if (run.status !== 'waiting' || run.deadline !== deadline) await store.runs.markWaiting(run.id, { deadline, dueAt });

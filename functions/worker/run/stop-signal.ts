@@ -1,10 +1,10 @@
 import { isFinal } from '../../../shared/contract/runs.ts';
+import { isStoppedFromAbove } from '../../../shared/runs/ancestors.ts';
 import { idsOf } from '../../../shared/runs/ids.ts';
 import { deadlineOf } from '../../../shared/session/next.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
 import { type ActionResult, CONTINUE } from './action.ts';
-import { isStoppedFromAbove } from './ancestors.ts';
 import type { RunScope, StopCause, StopSignal } from './scope.ts';
 
 const POLL_MS = 1_000;
@@ -22,7 +22,8 @@ export interface RunReading {
 }
 
 export async function withInheritedStop(scope: SessionScope, { run, readAt }: RunReading): Promise<RunReading> {
-  const stopped = !run.stop && !isFinal(run.status) && (await isStoppedFromAbove(scope, run));
+  const stopped =
+    !run.stop && !isFinal(run.status) && (await isStoppedFromAbove(scope.store, run, scope.services.now()));
   return { run: stopped ? { ...run, stop: 'cancelled' } : run, readAt };
 }
 
@@ -47,6 +48,7 @@ export async function withStopSignal(
   const signal = AbortSignal.any([controller.signal, lease.lost]);
   let cause: StopCause | undefined;
   let { readAt } = scope;
+  let deadlineTimer: NodeJS.Timeout | undefined;
   let reading: Promise<void> | undefined;
 
   function stop(why: StopCause): void {
@@ -84,11 +86,18 @@ export async function withStopSignal(
     return signal.aborted && cause !== 'invocation';
   }
 
+  /** A pause that begins or ends during the action moves the deadline, so it is looked at again and again. */
+  function watchDeadline(): void {
+    const leftMs = deadlineOf(writer.open, limits) - services.now();
+    if (leftMs <= 0) stop('timeout');
+    else deadlineTimer = setTimeout(watchDeadline, Math.min(leftMs + TIMER_SLACK_MS, POLL_MS));
+  }
+
   observe(scope.run);
+  watchDeadline();
   const missed = (error: unknown): void => services.log.warn('run not reread', { ...idsOf(store, scope.run), error });
   const timers = [
     setInterval(() => poll().catch(missed), POLL_MS),
-    setTimeout(() => stop('timeout'), Math.max(0, deadlineOf(writer.open, limits) - services.now() + TIMER_SLACK_MS)),
     setTimeout(() => stop('invocation'), Math.max(0, time.leftMs)),
   ];
   try {
@@ -97,6 +106,6 @@ export async function withStopSignal(
     if (signal.aborted && (error as Error).name === 'AbortError') return CONTINUE;
     throw error;
   } finally {
-    for (const timer of timers) clearTimeout(timer);
+    for (const timer of [...timers, deadlineTimer]) clearTimeout(timer);
   }
 }

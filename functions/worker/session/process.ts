@@ -1,8 +1,8 @@
 import { isFinal } from '../../../shared/contract/runs.ts';
+import { isStoppedFromAbove } from '../../../shared/runs/ancestors.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
 import { finalize, wakeParent } from '../../../shared/runs/finalize.ts';
 import type { WorkerDeps } from '../deps.ts';
-import { isStoppedFromAbove } from '../run/ancestors.ts';
 import { runLoop } from '../run/loop.ts';
 import type { RunReading } from '../run/stop-signal.ts';
 import { countCrash, excuseOutage } from './crashes.ts';
@@ -66,7 +66,8 @@ async function claim(
   if (lease.lost.aborted) throw new FencedError();
   const before = readFirst ? await store.runs.get(id) : undefined;
   if (before && isFinal(before.status)) return undefined;
-  if (before?.status === 'queued' && (await isStoppedFromAbove(scope, before))) await cancel(store, before);
+  if (before?.status === 'queued' && (await isStoppedFromAbove(store, before, scope.services.now())))
+    await cancel(store, before);
   const readAt = performance.now();
   const run = await store.runs.claim(id, writer.state.seq);
   return run && { run: redelivered && before?.status === 'running' ? await countCrash(scope, run) : run, readAt };

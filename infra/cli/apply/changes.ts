@@ -44,6 +44,6 @@ export function agentChanges(input: AgentInput, stored: Agent): string[] {
 }
 
 export function attachmentChanges(input: AttachmentInput, stored: Attachment): string[] {
-  const { target, name = stored.id, description, sessionMode = stored.sessionMode } = input;
-  return differing({ target, name, description, sessionMode }, stored);
+  const { target, name = stored.id, description, sessionMode = stored.sessionMode, approval = false } = input;
+  return differing({ target, name, description, sessionMode, approval }, stored);
 }

@@ -33,8 +33,9 @@ export function ToolDialog({ seen, tool, onClose }: { seen: Agent; tool?: Tool; 
     if (type === 'deliverables') return { type };
     // With their names sent back, the stored headers are kept even if both the name and the URL change.
     const remote = { ...targetInput(t, target), headerNames: (http ?? mcp)?.headerNames };
-    if (type === 'mcp') return { type, ...remote, allow: allow.match(/[^,\s]+/g) ?? undefined };
-    return { type: 'http', name, description, inputSchema: inputSchema(), ...remote };
+    if (type === 'mcp')
+      return { type, ...remote, approval: mcp?.approval, allow: allow.match(/[^,\s]+/g) ?? undefined };
+    return { type: 'http', name, description, inputSchema: inputSchema(), approval: http?.approval, ...remote };
   }
   async function submit(): Promise<void> {
     const tools = tool ? seen.tools.map((other) => (other === tool ? typed() : other)) : [...seen.tools, typed()];

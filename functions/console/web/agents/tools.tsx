@@ -1,4 +1,14 @@
-import { FilePen, Globe, Pencil, Plug, Plus, SquareFunction, Trash2, Wrench } from 'lucide-react';
+import {
+  FilePen,
+  Globe,
+  MessageCircleQuestion,
+  Pencil,
+  Plug,
+  Plus,
+  SquareFunction,
+  Trash2,
+  Wrench,
+} from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Agent, Tool } from '../../../../shared/client/index.ts';
 import { Button } from '../ui/button.tsx';
@@ -9,7 +19,13 @@ import { useWords, type Words } from '../words/index.ts';
 import { usePatchAgent } from './queries.ts';
 import { ToolDialog } from './tool-dialog.tsx';
 
-const ICONS = { http: <Globe />, lambda: <SquareFunction />, mcp: <Plug />, deliverables: <FilePen /> };
+const ICONS = {
+  http: <Globe />,
+  lambda: <SquareFunction />,
+  client: <MessageCircleQuestion />,
+  mcp: <Plug />,
+  deliverables: <FilePen />,
+};
 
 function describe(t: Words, tool: Tool): { name: string; text: string } {
   if ('name' in tool) return { name: tool.name, text: tool.description };

@@ -1,0 +1,42 @@
+/**
+ * A run is paused while a call of its own, or of any run under it, waits for an answer. The pause travels up the tree one
+ * level at a time: a run writes it on its item and wakes its parent, which reads it there.
+ */
+import { wakeParent } from '../../../shared/runs/finalize.ts';
+import { digest } from '../../../shared/session/key.ts';
+import { waitingCalls } from '../../../shared/session/next.ts';
+import type { Pause, PausedChild } from '../../../shared/store/runs.ts';
+import type { RunScope } from './scope.ts';
+
+function pauseOf({ writer }: RunScope, children: PausedChild[]): Pause | undefined {
+  const calls = waitingCalls(writer.open);
+  const expiries = [...calls.flatMap(({ waits }) => waits?.expiresAt ?? []), ...children.map(({ until }) => until)];
+  if (expiries.length === 0) return undefined;
+  const version = digest(
+    calls.map(({ id }) => id),
+    children.map((child) => child.version).sort(),
+  );
+  const stepSeq = calls.length > 0 ? writer.open.turn.steps.at(-1)?.seq : undefined;
+  return { until: Math.min(...expiries), version, stepSeq, children };
+}
+
+/** Stops or restarts the run's clock, and tells the API, the janitor and the run's parent. */
+export async function publishPause(scope: RunScope, children: PausedChild[]): Promise<void> {
+  const { writer, store, run, wake, redelivered, services } = scope;
+  const pause = pauseOf(scope, children);
+  const wasPaused = writer.open.pausedAt !== undefined;
+  if (Boolean(pause) !== wasPaused) await writer.append(run.id, () => ({ type: pause ? 'paused' : 'resumed' }));
+
+  const changed = pause?.version !== run.pause?.version;
+  if (changed || pause) {
+    // A pause that has expired further down ends with a wake from there. This one is only for the case that it is lost.
+    const soon = services.now() + services.settings.overdueSeconds * 1000;
+    const dueAt = pause && pause.until > services.now() ? pause.until : soon;
+    await store.runs.setPause(run.id, pause, dueAt);
+    // The runs behind a paused one cannot start before it goes on, so the janitor need not wake them either.
+    const behind = pause ? writer.state.parked.filter((id) => changed || id === wake.run) : [];
+    await Promise.all(behind.map((id) => store.runs.postpone({ id, status: 'queued' }, dueAt)));
+  }
+  // An earlier worker may have changed the item, and died before this wake.
+  if (changed || (redelivered && (pause || writer.open.pausedMs !== undefined))) await wakeParent(store, run);
+}

@@ -1,0 +1,75 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { AnswerInput } from '../contract/pending.ts';
+import { Problem } from '../contract/problem.ts';
+import { isFinal } from '../contract/runs.ts';
+import { RunSecrets } from '../contract/secrets.ts';
+import { validate } from '../contract/validate.ts';
+import { openSecrets, sealSecrets } from '../runtime/sealing.ts';
+import type { Services } from '../runtime/services.ts';
+import { waitingCalls } from '../session/next.ts';
+import type { Answer, Reply } from '../store/answers.ts';
+import type { StoredRun } from '../store/runs.ts';
+import type { ThreadStore } from '../store/thread-store.ts';
+import { isStoppedFromAbove, topOf } from './ancestors.ts';
+
+/** Who answers which call. */
+export interface Answerer {
+  services: Services;
+  store: ThreadStore;
+  run: StoredRun;
+  callId: string;
+  keyId: string;
+}
+
+function replyOf({ approve, reason, output = '', isError = false }: AnswerInput): Reply {
+  return approve === undefined ? { output, isError } : { approve, ...(reason && { reason }) };
+}
+
+/** The new values join the tree's secrets, in the place of any with the same names. */
+async function renewSecrets({ services, store, run }: Answerer, fresh: RunSecrets): Promise<void> {
+  const top = await topOf(store, run);
+  const kept = top.secrets && (await openSecrets(services, store.ref, top.id, top.secrets));
+  const all = validate(RunSecrets, { ...kept, ...fresh }, 'secrets');
+  await store.runs.setSecrets(top.id, await sealSecrets(services, store.ref, top.id, all));
+}
+
+/** Stores the answer if the call still waits. Returns the answer that stands. */
+async function give(answerer: Answerer, input: AnswerInput): Promise<Answer> {
+  const { services, store, run, callId, keyId } = answerer;
+  const { open } = await store.log(run.session).load();
+  const waits = open?.run === run.id && waitingCalls(open).find(({ id }) => id === callId)?.waits;
+  if (!waits) {
+    // It may have been answered or closed since the caller of this function looked.
+    const answer = await store.answers.get(run.id, callId);
+    if (answer) return answer;
+    throw new Problem(
+      'call_not_found',
+      `callId: the run ${run.id} has no call "${callId}" that waits; use the "run" and "callId" of an item of "pending".`,
+    );
+  }
+  const now = services.now();
+  if (waits.expiresAt <= now || run.stop || (await isStoppedFromAbove(store, run, now))) return 'closed';
+  if ((waits.kind === 'approval') !== (input.approve !== undefined)) {
+    const wanted = waits.kind === 'approval' ? '{approve, reason?}' : '{output, isError?}';
+    throw new Problem('invalid_request', `body: this call waits for ${wanted}; send that.`);
+  }
+
+  // Both come before the answer, which a worker may act on at once. With the due time, the janitor covers a lost wake.
+  if (input.secrets && Object.keys(input.secrets).length > 0) await renewSecrets(answerer, input.secrets);
+  await store.runs.postpone(run, now + services.settings.overdueSeconds * 1000);
+  return store.answers.give(run.id, callId, { reply: replyOf(input), keyId, at: now });
+}
+
+/** Answers a call that waits, and wakes its run. The first answer wins, and repeating it is harmless. */
+export async function answerCall(answerer: Answerer, input: AnswerInput): Promise<void> {
+  const { store, run, callId } = answerer;
+  const answer = (await store.answers.get(run.id, callId)) ?? (await give(answerer, input));
+  if (answer === 'closed') {
+    throw new Problem('call_closed', 'callId: the call has expired, or its run was stopped; send the prompt again.');
+  }
+  // The request that stored the answer may have died before its wake.
+  if (!isFinal(run.status)) await store.wake(run);
+  if (!isDeepStrictEqual(answer.reply, replyOf(input))) {
+    throw new Problem('call_answered', "callId: the call has been given another answer; the run's timeline shows it.");
+  }
+}
