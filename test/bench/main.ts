@@ -16,6 +16,7 @@ const PARTS = {
   endurance: 'a session of 10,000 turns',
   cache: "how much input a provider's prompt cache serves",
   trees: '200 three-level trees at once, and cancelling one',
+  bounds: 'cancelling 100 hung children, and units as children and deliverables grow',
   streams: 'the first delta, and 200 open streams',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
   bundles: "the client's size, the api's import time, and what a worker loads",

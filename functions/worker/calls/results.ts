@@ -2,7 +2,7 @@ import { LIMITS } from '../../../shared/contract/limits.ts';
 import type { Usage } from '../../../shared/contract/runs.ts';
 import { head } from '../../../shared/contract/text.ts';
 import { roomOf, shownBytes } from '../../../shared/session/context-window.ts';
-import type { Call } from '../../../shared/session/entries.ts';
+import type { Call, FileRef } from '../../../shared/session/entries.ts';
 import { describeFile, historyOf, withVersions } from '../../../shared/session/files.ts';
 import { lastCalls } from '../../../shared/session/next.ts';
 import type { SessionState } from '../../../shared/session/state.ts';
@@ -24,13 +24,22 @@ export function resultBytes({ writer, contextTokens }: RunScope): number {
   return Math.max(LEAST_SHOWN_BYTES, shownBytes(roomOf(writer.state, contextTokens), calls.length));
 }
 
-/** A session that has all the deliverables that it may can still make new versions of them. */
+/** The files that the session has room for. One that has all the names that it may can still make new versions. */
+export function admitFiles(state: SessionState, given: FileRef[]): { files: FileRef[]; warning?: string } {
+  const most = LIMITS.deliverablesPerSession;
+  const newNames = [...new Set(given.map(({ name }) => name))].filter((name) => !historyOf(state, name));
+  const pastLimit = newNames.slice(Math.max(0, most - state.deliverables.length));
+  const refused = given.filter(({ name }) => pastLimit.includes(name));
+  if (refused.length === 0) return { files: given };
+  return {
+    files: given.filter((file) => !refused.includes(file)),
+    warning: `Not saved, as the session has ${most} deliverables: ${refused.map(describeFile).join(', ')}.`,
+  };
+}
+
 function withinFileLimit(state: SessionState, result: CallResult): CallResult {
-  if (state.deliverables.length < LIMITS.deliverablesPerSession) return result;
-  const refused = result.files?.filter(({ name }) => !historyOf(state, name)) ?? [];
-  if (refused.length === 0) return result;
-  const warning = `Not saved, as the session has ${LIMITS.deliverablesPerSession} deliverables: ${refused.map(describeFile).join(', ')}.`;
-  const files = result.files?.filter((file) => !refused.includes(file));
+  const { files, warning } = admitFiles(state, result.files ?? []);
+  if (!warning) return result;
   return {
     ...result,
     files,

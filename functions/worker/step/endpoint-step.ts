@@ -10,6 +10,7 @@ import { type DeliverableRef, NO_USAGE, type Step, textOf } from '../../../share
 import { fileInfo, rememberedDeliverables, withVersions } from '../../../shared/session/files.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { Target } from '../../../shared/store/records.ts';
+import { admitFiles } from '../calls/results.ts';
 import { toolContext } from '../calls/tool-context.ts';
 import { fileWarning } from '../files/content.ts';
 import { endWith, failWith, type RunEnding } from '../run/action.ts';
@@ -68,7 +69,11 @@ async function payload(scope: ActionScope, files: object[]): Promise<unknown> {
   return {
     prompt: open.turn.prompt,
     files,
-    history: state.turns.map(({ prompt, steps }) => ({ prompt, output: textOf(steps.at(-1)?.parts ?? []) })),
+    history: state.turns.map(({ prompt, steps, cutOff }) => ({
+      prompt,
+      output: textOf(steps.at(-1)?.parts ?? []),
+      cutOff,
+    })),
     deliverables: deliverables.toReversed(),
     outputSchema: outputSchemaOf(scope),
   };
@@ -122,10 +127,12 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
     );
     if (await scope.isStopped()) scope.signal.throwIfAborted();
     const keep = keepHidden(toolContext(scope), hide);
-    const files = await Promise.all(
+    const kept = await Promise.all(
       (deliverables ?? []).map(({ name, mediaType, data }) => keep(name, mediaType, Buffer.from(data, 'base64'))),
     );
-    const warnings = sent.warnings.length > 0 ? sent.warnings : undefined;
+    const { files, warning } = admitFiles(writer.state, kept);
+    const all = [...sent.warnings, ...(warning ? [warning] : [])];
+    const warnings = all.length > 0 ? all : undefined;
     const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE, warnings };
     const closing = { step, produced: withVersions(writer.state, files) };
     const schema = outputSchemaOf(scope);

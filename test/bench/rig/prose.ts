@@ -18,7 +18,7 @@ const TEXT = [
 ].join(' ');
 
 /** Every subject gets the same text for the same task. */
-function prose(task: number, offset: number, bytes: number): string {
+export function prose(task: number, offset: number, bytes: number): string {
   const start = (task * (PROMPT_BYTES + REPLY_BYTES) + offset) % (TEXT.length - bytes);
   return TEXT.slice(start, start + bytes);
 }
