@@ -72,6 +72,11 @@ describe('a run is blamed', () => {
     expect(calls.filter((marker) => marker === '<m0>')).toHaveLength(3);
   });
 
+  test('for no worker that left because one of its writes got no answer', async () => {
+    const names = await simulation.strikes('deadly', ['unanswered'], { quick: true });
+    expect((await simulation.playAll(names)).failures).toEqual([]);
+  });
+
   test('for no receive that Lambda throttled, and none in an outage of the table', async () => {
     const { ends, trace } = await simulation.playOne('blameless', { trace: true });
     expect(ends.slice(0, 2)).toEqual(['completed', 'completed']);

@@ -45,7 +45,11 @@ export async function excuseHandOff(scope: SessionScope, run: StoredRun): Promis
 /** The next worker will count this attempt as a crash. If the store was at fault, that is taken off in advance. */
 export async function excuseOutage(scope: SessionScope, run: StoredRun, error: unknown): Promise<void> {
   if (!isOutage(error)) return;
-  const crashes = { seq: progress(scope), count: crashesSinceProgress(scope, run) - 1 };
-  // If this write fails too, the table is down, and no worker can count a crash until it is back.
-  await scope.store.runs.setCrashes(run.id, crashes).catch(() => {});
+  try {
+    // The log is read again, because an append that got no answer may have been stored all the same.
+    const seq = (await scope.writer.log.load()).open?.lastSeq ?? 0;
+    await scope.store.runs.setCrashes(run.id, { seq, count: (run.crashes?.seq === seq ? run.crashes.count : 0) - 1 });
+  } catch {
+    // The table is down, and no worker can count a crash until it is back.
+  }
 }
