@@ -65,6 +65,12 @@ describe('the promises hold', { timeout: 300_000 }, () => {
   });
 });
 
+test('the queued children of a cancelled parent never start', async () => {
+  const { counts } = await simulation.playAll(['crowded']);
+  // The parent and its five children are cancelled. It has started, and two of them, and then the later run.
+  expect([counts['run cancelled'], counts.started]).toEqual([6, 4]);
+});
+
 describe('a run is blamed', () => {
   test('for the third worker in a row that dies on it, and not for two at each step', async () => {
     const { ends, calls } = await simulation.playOne('deadly');
