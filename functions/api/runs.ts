@@ -1,3 +1,4 @@
+import { LIMITS } from '../../shared/contract/limits.ts';
 import { isFinal, type Run } from '../../shared/contract/runs.ts';
 import type { Answer, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
@@ -18,8 +19,16 @@ async function afterWait({ baseUrl, query }: Waiting, store: ThreadStore, run: S
   return bufferedRun(await viewRun(baseUrl, store, await waitForEnd(store, run, query.wait, query)));
 }
 
-async function accepted(call: Waiting, { store, run, replayed }: Submitted): Promise<Answer<Run>> {
-  const json = await afterWait(call, store, run);
+async function accepted(call: Waiting, submit: () => Promise<Submitted>): Promise<Answer<Run>> {
+  const began = call.services.now();
+  const { store, run, replayed } = await submit();
+  // Copying large uploads takes seconds, and the longest wait on top of that would outlast the gateway's patience.
+  const left = Math.max(0, LIMITS.waitSeconds - Math.floor((call.services.now() - began) / 1000));
+  const json = await afterWait(
+    { ...call, query: { ...call.query, wait: Math.min(call.query.wait, left) } },
+    store,
+    run,
+  );
   const headers = {
     Location: `${threadUrl(call.baseUrl, store)}/runs/${run.id}`,
     ...(replayed && { 'Idempotent-Replayed': 'true' }),
@@ -31,15 +40,15 @@ export const runs: Handlers<
   'delegate' | 'sendMessage' | 'resetSession' | 'listRuns' | 'getRun' | 'cancelRun' | 'answerCall'
 > = {
   async delegate(call) {
-    return accepted(call, await delegate(submitterOf(call, call.params.thread), call.body));
+    return accepted(call, () => delegate(submitterOf(call, call.params.thread), call.body));
   },
 
   async sendMessage(call) {
-    return accepted(call, await sendMessage(submitterOf(call, call.params.thread), call.body));
+    return accepted(call, () => sendMessage(submitterOf(call, call.params.thread), call.body));
   },
 
   async resetSession(call) {
-    return accepted(call, await resetSession(submitterOf(call, call.params.thread), call.params.session));
+    return accepted(call, () => resetSession(submitterOf(call, call.params.thread), call.params.session));
   },
 
   async listRuns({ baseUrl, workspace, params, query }) {

@@ -17,7 +17,8 @@ export const RUN_FLAGS = {
 } as const;
 
 export const RUN_USAGE = `  -t, --thread <id> The conversation to continue (default: a new one, whose id is shown)
-  --file <path>     Send a file with the prompt; may be repeated
+  --file <path>     Send a file of up to 100 MiB with the prompt; may be repeated.
+                    Declare an encoding as in 'a.csv;charset=windows-1252'
   --output-schema <path>
                     Have the answer be JSON that fits the JSON Schema in this file
   --secret <name>   Send that environment variable as a secret; may be repeated.

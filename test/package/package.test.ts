@@ -71,6 +71,29 @@ describe('with no peer installed', () => {
     expect(answer).toMatchObject({ error: null, output: 'ok' });
   });
 
+  test('it takes an upload from the command, and reads each kind of document', async () => {
+    const provider = providers[PROVIDERS.indexOf('anthropic')];
+    await client.agents.put('reader', { model: provider.model, contextTokens: 3_000 });
+    await client.agents.put('desk', {});
+    await client.attachments.put('desk', 'reader', { target: 'reader', description: 'Reads.' });
+    await writeFile(join(app, 'large.csv'), Buffer.alloc(5_000_000, 'cr\xe8me \x80\n', 'latin1'));
+    const samples = ['report.pdf', 'report.docx', 'sales.xlsx', 'talk.pptx'];
+    const files = [
+      ...samples.map((name) => join(ROOT, 'test/stack/files/samples', name)),
+      'large.csv;charset=windows-1252',
+    ];
+    await inApp(
+      'npx',
+      'subthread',
+      'delegate',
+      'desk',
+      'reader',
+      'Read.',
+      ...files.flatMap((file) => ['--file', file]),
+    );
+    expect(provider.requests.at(-1).prompt).toMatch(/\[Page 1\].*# Dairy report.*2024-02-01.*Dairy plan.*crème €/s);
+  });
+
   test('it serves the console and the OpenAPI document', async () => {
     const [, script] = /<script[^>]* src="([^"]+)"/.exec(await (await fetch(client.url)).text());
     expect((await fetch(new URL(script, client.url))).headers.get('Content-Type')).toContain('javascript');

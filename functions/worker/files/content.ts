@@ -3,7 +3,7 @@ import type { FileRef } from '../../../shared/session/entries.ts';
 import { isMedia, isText } from '../../../shared/session/files.ts';
 import type { Blobs } from '../../../shared/store/blobs.ts';
 import { extractText } from './documents/extract.ts';
-import { type DocumentFault, UNSUPPORTED } from './documents/types.ts';
+import type { DocumentFault } from './documents/types.ts';
 import { containerOf, imageTypeOf, isLabelledDocument } from './formats.ts';
 import type { StoredText } from './pages.ts';
 
@@ -12,6 +12,8 @@ const START_BYTES = 4_096;
 
 /** The name under which a document's extraction is kept. Change it when the same bytes should give other text. */
 const EXTRACTION = 'extraction-1';
+
+const BINARY = 'is in a format that is not read, as it holds NUL bytes; send it as PDF, DOCX, XLSX, PPTX or UTF-8 text';
 
 /** What a file holds. Its bytes decide that, and its name and media type count only where the bytes say nothing. */
 export type Content =
@@ -41,7 +43,7 @@ export async function contentOf(blobs: Blobs, file: FileRef): Promise<Content> {
       : { kind: 'text', text, notes: [`${detail}, so it is read as text`] };
   }
   if (!hasNul) return { kind: 'text', text, notes: [] };
-  if (!isText(file.mediaType)) return { kind: 'unreadable', detail: UNSUPPORTED.detail };
+  if (!isText(file.mediaType)) return { kind: 'unreadable', detail: BINARY };
   const doubt = `was read as ${encoding.toUpperCase()} and holds NUL characters; if it is UTF-16, declare that charset`;
   return { kind: 'text', text, notes: [doubt] };
 }

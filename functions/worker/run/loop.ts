@@ -41,6 +41,8 @@ export async function runLoop(
   let attempted = Boolean(writer.state.open);
   let reading: RunReading | undefined = await withInheritedStop(session, claimed);
   const hasData = attempted ? !request.missing : await start(session, reading.run, request);
+  // Files may take long to read, and their reading ends early if the run is stopped meanwhile.
+  if (request.files) reading = await readRun(session, reading.run.id);
   try {
     for (; reading; reading = await readRun(session, reading.run.id)) {
       const { run } = reading;

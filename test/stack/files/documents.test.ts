@@ -115,6 +115,15 @@ describe('limits', () => {
     });
   });
 
+  test('nor is one that understates its sizes', async () => {
+    const lying = withPart('report.docx', 'word/document.xml', (xml) =>
+      xml.replace('Dairy', `${' '.repeat(2 * MIB)}Hidden`),
+    );
+    // The last mention of a part's name is in the archive's directory, 22 bytes after its unpacked size.
+    lying.writeUInt32LE(500, lying.lastIndexOf('word/document.xml') - 22);
+    expect(await read(lying, { unpackedBytes: MIB })).toMatchObject({ fault: 'corrupt' });
+  });
+
   test('a reader that takes too much memory or time, or is no longer wanted, is ended, and the next one works', async () => {
     const inflating = makePdf([Buffer.alloc(150 * MIB, ' ')]);
     expect(await read(inflating, { memoryBytes: 200 * MIB })).toMatchObject({ fault: 'too_large' });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { SubthreadClient } from '../../../shared/client/index.ts';
 import { startProvider } from '../../support/providers/index.ts';
 import { delegation } from '../api/service.ts';
-import { call, startWorld } from '../worker/world.ts';
+import { call, POLL, startWorld } from '../worker/world.ts';
 import { makePdf, pageOf, sample } from './samples.ts';
 
 const MIB = 1024 * 1024;
@@ -64,7 +64,7 @@ describe('encodings', () => {
       (type: string, bytes: Buffer, status = 200) =>
       ({ response }) =>
         void response.writeHead(status, { 'content-type': type }).end(bytes);
-    const replies = [...SAVED, ['text/html; charset=iso-8859-1', WINDOWS, 200] as const];
+    const replies = [...SAVED, ['text/html; charset=iso-8859-1', WINDOWS, 404] as const];
     const configs = replies.map(
       ([type, bytes, status], at) => tools.tool(`t${at}`, answering(type, bytes, status)).config,
     );
@@ -214,6 +214,18 @@ describe('documents', () => {
     expect(textOnly.requests.at(-1).text).toContain('Sales of crème rose.');
     expect(run.warnings).toContainEqual(expect.stringMatching(/"report.pdf" could not be sent as it is.* its text/));
     await textOnly.close();
+  });
+
+  test('a cancel ends their reading, and no model is called', async () => {
+    const api = await hire();
+    const files = Array.from({ length: 20 }, (_, at) =>
+      file(`${at}.pdf`, BINARY, makePdf([pageOf(`${at}`), ...Array(200).fill('')])),
+    );
+    const run = await api.delegate('t', 'Read.', { files, wait: 0 });
+    await expect.poll(async () => (await api.read(run)).status, POLL).toBe('running');
+    await api.cancel(run);
+    expect(await api.ended(run)).toMatchObject({ status: 'cancelled', warnings: [] });
+    expect(model.requests).toEqual([]);
   });
 
   test('a PDF of too many pages goes as its text, which the model pages through', async () => {

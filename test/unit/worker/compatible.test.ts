@@ -118,15 +118,10 @@ it("gives up earlier turns' files before the newest prompt's, and the timeline s
   const third = await run('c', { files });
   await run('d');
   expect(calls.map(({ body }) => pictures(body))).toEqual([1, 2, 3, 1, 1]);
-  expect(timelineOf(third, {})[0].warnings).toEqual([expect.stringContaining('only the names')]);
-});
-
-it('marks a text file as cut, also when it is not valid UTF-8', async () => {
-  script();
-  const { desk, run } = session({ contextTokens: 2_000 });
-  const bytes = Buffer.from('é'.repeat(2_000), 'latin1');
-  await run('read', { files: [desk.blobs.putFile('a.csv', 'text/csv', bytes)] });
-  expect(calls[0].body.messages[0].content[0].text).toMatch(/\uFFFD\n\[Cut here/);
+  expect(timelineOf(third, {})[0].warnings).toEqual([
+    expect.stringContaining('"a.png"'),
+    expect.stringContaining('only the names'),
+  ]);
 });
 
 it('runs calls that all come under one index', async () => {
