@@ -39,7 +39,8 @@ export class Watcher {
     const { clock, random, seen } = this.#caller.world;
     seen.streams.push({ run: this.#run.id, events: this.#events });
     // Each poll is a simulated call, so a run that takes long is looked at less and less often.
-    for (let pause = 50; pause < PATIENCE_MS; pause *= 2.5) {
+    const giveUpAt = clock.now + PATIENCE_MS;
+    for (let pause = 50; clock.now < giveUpAt; pause = Math.min(pause * 2.5, 600_000)) {
       // A page that is loaded again has the entries from the timeline, and no draft.
       if (random.chance(0.3)) this.#draft = '';
       const status = await this.#connect(random.between(200, 5_000));
