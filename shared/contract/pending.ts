@@ -20,22 +20,21 @@ export const PendingCall = z
   .meta({ id: 'PendingCall' });
 export type PendingCall = z.infer<typeof PendingCall>;
 
+const Verdict = z.strictObject({
+  approve: z.boolean(),
+  reason: z.string().max(4096).optional().meta({ description: 'The model reads the reason for a denial.' }),
+  secrets: RunSecrets.optional(),
+});
+
+const ClientResult = z.strictObject({
+  output: z
+    .string()
+    .refine((output) => byteLength(output) <= LIMITS.promptBytes, tooLarge('is over 1 MiB; shorten it')),
+  isError: z.boolean().optional(),
+  secrets: RunSecrets.optional(),
+});
+
 export const AnswerInput = z
-  .strictObject({
-    approve: z.boolean().meta({ description: 'Answers an `approval`.' }),
-    reason: z.string().max(4096).meta({ description: 'With `approve`. The model reads the reason for a denial.' }),
-    output: z
-      .string()
-      .refine((output) => byteLength(output) <= LIMITS.promptBytes, tooLarge('is over 1 MiB; shorten it'))
-      .meta({ description: 'Answers a client tool.' }),
-    isError: z.boolean().meta({ description: 'With `output`.' }),
-    secrets: RunSecrets,
-  })
-  .partial()
-  .refine(
-    ({ approve, reason, output, isError }) =>
-      approve === undefined ? output !== undefined && reason === undefined : output === undefined && !isError,
-    'send either {approve, reason?} or {output, isError?}',
-  )
+  .union([Verdict, ClientResult], 'send {approve, reason?} for an approval, or {output, isError?} with text as output')
   .meta({ id: 'AnswerInput' });
 export type AnswerInput = z.infer<typeof AnswerInput>;

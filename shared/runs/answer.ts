@@ -21,8 +21,9 @@ export interface Answerer {
   keyId: string;
 }
 
-function replyOf({ approve, reason, output = '', isError = false }: AnswerInput): Reply {
-  return approve === undefined ? { output, isError } : { approve, ...(reason && { reason }) };
+function replyOf(input: AnswerInput): Reply {
+  if ('output' in input) return { output: input.output, isError: input.isError ?? false };
+  return { approve: input.approve, ...(input.reason && { reason: input.reason }) };
 }
 
 /** The new values join the tree's secrets, in the place of any with the same names. */
@@ -49,7 +50,7 @@ async function give(answerer: Answerer, input: AnswerInput): Promise<Answer> {
   }
   const now = services.now();
   if (waits.expiresAt <= now || run.stop || (await isStoppedFromAbove(store, run, now))) return 'closed';
-  if ((waits.kind === 'approval') !== (input.approve !== undefined)) {
+  if ((waits.kind === 'approval') !== 'approve' in input) {
     const wanted = waits.kind === 'approval' ? '{approve, reason?}' : '{output, isError?}';
     throw new Problem('invalid_request', `body: this call waits for ${wanted}; send that.`);
   }

@@ -76,6 +76,7 @@ describe('scopes', async () => {
     ['POST /threads/x/delegations', 'run'],
     ['POST /threads/x/messages', 'run'],
     ['POST /threads/x/runs/x/cancel', 'run'],
+    ['POST /threads/x/runs/x/calls/x', 'run'],
     ['POST /threads/x/sessions/x/reset', 'run'],
     ['DELETE /threads/x', 'admin'],
     ['POST /keys', 'admin'],

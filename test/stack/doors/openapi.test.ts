@@ -39,6 +39,11 @@ async function furnish(name: string) {
   for (const id of ['steady', 'spare']) await api.ok('PUT', `/agents/${id}`, {});
   const files = [{ name: 'a.md', mediaType: 'text/plain', data: '' }];
   const run = await api.delegate(name, '/call write_deliverable {"name":"a.md","content":"a"}', { files });
+  await api.ok('PUT', '/agents/asker', { tools: [{ type: 'client', name: 'ask', description: 'd', inputSchema: {} }] });
+  const paused = await api.ok('POST', `/threads/${name}/messages?wait=25&until=pending`, {
+    agent: 'asker',
+    prompt: '/call ask',
+  });
   const { minted } = await api.as(['read'], name);
   const cursors = ['runs', 'timeline', 'agents', 'threads', 'sessions', 'keys', 'attachments', 'deliverables'].flatMap(
     (list) => ['1', '~'.repeat(1024)].map((place) => Buffer.from(`${list}:desc:${place}`).toString('base64url')),
@@ -46,12 +51,21 @@ async function furnish(name: string) {
   const rpc = (method: string, params: object) => ({ jsonrpc: '2.0', id: 1, method, params });
   return {
     ...{ agent: ['boss', 'helper', 'spare'], parent: ['boss'], target: ['helper'], attachment: ['shared', 'isolated'] },
-    ...{ thread: [name], 'X-Thread-Id': [name], run: [run.id], session: [run.session.id], name: ['a.md'] },
+    ...{
+      thread: [name],
+      'X-Thread-Id': [name],
+      run: [run.id],
+      paused: [paused.id],
+      session: [run.session.id],
+      name: ['a.md'],
+    },
     ...{ key: [minted.id], workspace: [name], model: ['steady', 'offline/echo'], cursor: cursors },
     ...{ url: [endpoint.url], mediaType: ['text/plain', 'image/png'], data: ['AAAA'], 'Last-Event-ID': ['100'] },
     ...{
       prompt: ['Hi.'],
       size: [3],
+      callId: [paused.pending[0].callId],
+      output: ['Blue.'],
       description: ['d'],
       inputSchema: [{}],
     },
@@ -76,7 +90,8 @@ const inOrder = [...operations.filter((one) => !takesAway(one)), ...operations.f
 test('the least that the document asks for is enough for every operation', async () => {
   const known = await furnish('first');
   for (const operation of inOrder) {
-    const { path, body } = plainRequest(operation, known);
+    const own = operation.operationId === 'answerCall' && { run: known.paused };
+    const { path, body } = plainRequest(operation, { ...known, ...own });
     const { status, text } = await stack.call(operation.method, path, body);
     expect(Object.keys(operation.responses), `${operation.operationId}: ${text}`).toContain(String(status));
   }

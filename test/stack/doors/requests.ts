@@ -28,8 +28,9 @@ const resolve = (schema) => (schema.$ref ? schemas[schema.$ref.split('/').at(-1)
 
 /** The least that fits the schema and names real things. */
 function least(given, known: Known, name = ''): unknown {
-  const { enum: values, items, required = [], properties } = resolve(given);
+  const { enum: values, items, required = [], properties, anyOf } = resolve(given);
   if (known[name] || values) return (known[name] ?? values)[0];
+  if (anyOf) return least(anyOf.at(-1), known);
   if (items) return [least(items, known)];
   return Object.fromEntries(required.map((field) => [field, least(properties[field], known, field)]));
 }

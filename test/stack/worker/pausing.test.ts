@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { scan } from '../api/service.ts';
+import { mcpServer } from './scripted-mcp.ts';
 import { call, POLL, startWorld } from './world.ts';
 
 const world = await startWorld();
@@ -102,6 +103,21 @@ describe('an approval', () => {
     const [, child, ...others] = await api.runs('t');
     expect([child.prompt, others]).toEqual(['approved', []]);
     expect((await api.timeline(run)).flatMap(({ childRun }) => childRun ?? [])).toEqual([child.id]);
+  });
+
+  it.each([
+    [true, 1],
+    [['find'], 1],
+    [['other'], 0],
+  ])('on an MCP server marked %j holds %i calls', async (approval, held) => {
+    const found = [];
+    const answer = () => ({ result: { content: [{ type: 'text', text: `call ${found.push(1)}` }] } });
+    const { url } = world.tools.serve(mcpServer({ call: answer }));
+    const api = await hire({ tools: [{ type: 'mcp', url, approval }] });
+    const run = await api.pause(call('find'));
+    expect([run.pending.length, found.length]).toEqual([held, 1 - held]);
+    for (const pending of run.pending) await api.answer(pending, { approve: true });
+    expect((await api.ended(run)).output).toBe('call 1');
   });
 
   it('does not follow a tool that is pointed elsewhere, and outlives the removal of its mark', async () => {
