@@ -7,9 +7,10 @@ import { draw } from './drawing.ts';
 export const EXAMPLES_PATH = '/examples';
 
 function route<Input>(name: string, input: z.ZodType<Input>, answer: (input: Input) => string | object): GatewayRoute {
-  const buffered = async ({ body }: APIGatewayProxyEvent): Promise<APIGatewayProxyResult> => {
+  const buffered = async ({ body, isBase64Encoded }: APIGatewayProxyEvent): Promise<APIGatewayProxyResult> => {
     try {
-      const answered = answer(input.parse(JSON.parse(body ?? '')));
+      const json = Buffer.from(body ?? '', isBase64Encoded ? 'base64' : 'utf8').toString();
+      const answered = answer(input.parse(JSON.parse(json)));
       const [type, text] =
         typeof answered === 'string' ? ['text/plain', answered] : ['application/json', JSON.stringify(answered)];
       return { statusCode: 200, headers: { 'Content-Type': type }, body: text };
