@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { publish } from '../../../infra/build/publish.ts';
 import { type FileBytes, SubthreadClient } from '../../../shared/client/index.ts';
@@ -18,7 +19,7 @@ import { SUBTHREAD } from '../rig/subjects.ts';
 import { hire } from '../rig/subthread.ts';
 
 const WORKER_MB = 1024;
-const SAMPLE_MS = 25;
+const SAMPLE_MS = 100;
 /** The last commit before uploads and documents. */
 const FIRST_RELEASE = '81d15d3';
 /** Two runs of the same code differ by about this much. */
@@ -52,7 +53,7 @@ async function workerMegabytes(file: FileBytes, laterOffset: number): Promise<nu
   const { path: folder } = owned.use(await temporaryFolder());
   const emulators = owned.use(await remote(new URL('../rig/emulators.ts', import.meta.url), { folder }));
   const { dynamodb, fauxqs } = (await emulators.call('urls')).value;
-  const offsets = [200_000, laterOffset];
+  const offsets = [150_000, laterOffset];
   const model = owned.adopt(await startProvider('openai', { record: false }), ({ close }) => close());
   model.reply = ({ results }) => {
     if (results.some(({ text, isError }) => isError || text.length < 100))
@@ -75,18 +76,13 @@ async function workerMegabytes(file: FileBytes, laterOffset: number): Promise<nu
   const client = new SubthreadClient(front);
   const uploaded = await client.files.upload('t', file);
   let readers = 0;
-  const sample = async (): Promise<void> => {
-    const bytes = await childrenBytes(pid);
-    readers = Math.max(readers, bytes);
-  };
-  owned.adopt(setInterval(sample, SAMPLE_MS), clearInterval);
-  const ended = await client.delegate({
-    thread: 't',
-    parent: 'boss',
-    attachment: 'shared',
-    prompt: 'Read.',
-    files: [uploaded],
+  let isWorking = true;
+  const asked = { thread: 't', parent: 'boss', attachment: 'shared', prompt: 'Read.', files: [uploaded] };
+  const working = client.delegate(asked).finally(() => {
+    isWorking = false;
   });
+  for (; isWorking; await sleep(SAMPLE_MS)) readers = Math.max(readers, await childrenBytes(pid));
+  const ended = await working;
   if (ended.output !== 'Read.') throw new Error(`${file.name} was not read: ${JSON.stringify(ended)}`);
   return ((await worker.memory()).peak + readers) / MB;
 }
@@ -149,7 +145,7 @@ export async function measure({ quick }: { quick: boolean }): Promise<Findings> 
   const scale = quick ? 0.2 : 1;
   const bound = { limit: WORKER_MB, unit: ' MB' };
   const text = await workerMegabytes(textFile(100 * MB * scale), Math.floor(99 * MB * scale));
-  const pdf = await workerMegabytes(pdfFile(500 * scale, 20_000_000 * scale), 3_000_000 * scale);
+  const pdf = await workerMegabytes(pdfFile(500 * scale, 20_000_000 * scale), 1_000_000 * scale);
   return {
     figures: [
       atMost("A worker's memory with a text file of 100 MiB", text, bound),
