@@ -2,12 +2,14 @@ import { createHttpHandler, type HttpHandlers } from '../../shared/http/stack.ts
 import type { Services } from '../../shared/runtime/services.ts';
 import { agents } from './agents.ts';
 import { attachments } from './attachments.ts';
+import { deliveries } from './deliveries.ts';
 import { keys } from './keys.ts';
 import { runs } from './runs.ts';
 import { service } from './service.ts';
 import { sessions } from './sessions.ts';
 import { threads } from './threads.ts';
 import { uploads } from './uploads.ts';
+import { webhooks } from './webhooks.ts';
 import { workspaces } from './workspaces.ts';
 
 export function createApiHandler(services: Services): HttpHandlers['api'] {
@@ -21,6 +23,8 @@ export function createApiHandler(services: Services): HttpHandlers['api'] {
     ...runs,
     ...sessions,
     ...uploads,
+    ...webhooks,
+    ...deliveries,
   };
   return createHttpHandler<'api'>(services, handlers);
 }

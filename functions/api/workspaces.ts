@@ -5,7 +5,7 @@ import { page } from '../../shared/http/page.ts';
 import { currentKeyId } from '../../shared/runtime/sealing.ts';
 import type { StoredWorkspace, Workspaces } from '../../shared/store/workspaces.ts';
 import { timestamp } from '../../shared/views/timeline.ts';
-import { resealAgent } from './reseal.ts';
+import { resealAgent, resealWebhook, sealedThings } from './reseal.ts';
 
 function viewWorkspace({ id, createdAt, goneAt }: StoredWorkspace): Workspace {
   return { id, status: goneAt === undefined ? 'active' : 'deleting', createdAt: timestamp(createdAt) };
@@ -37,9 +37,9 @@ export const workspaces: Handlers<'listWorkspaces' | 'getWorkspace' | 'deleteWor
     const workspace = services.deployment.workspace(id);
     const keyId = await currentKeyId(services);
     const json = await page(query, {
-      name: 'agents',
-      list: (from) => workspace.agents.list(from),
-      view: (agent) => resealAgent(services, workspace, agent.id, keyId),
+      name: 'reseal',
+      list: (from) => sealedThings(workspace, from),
+      view: (thing) => (thing.kind === 'agents' ? resealAgent : resealWebhook)(services, workspace, thing.id, keyId),
     });
     return { json };
   },

@@ -16,6 +16,8 @@ async function attend(pass: Pass, due: Due): Promise<void> {
   switch (due.kind) {
     case 'run':
       return revive(pass, due.store, due.run);
+    case 'delivery':
+      return deployment.workspace(due.delivery.thread.workspace).deliveries.attend(due.delivery);
     case 'tombstone':
       return eraseThread(pass, due.tombstone);
     case 'workspace':
@@ -34,7 +36,9 @@ export function createJanitorHandler(services: Services): JanitorHandler {
 
   return async (_, context) => {
     const pass: Pass = { services, measure, hasTime: () => context.getRemainingTimeInMillis() > MARGIN_MS };
-    const shards = [...deployment.scheduled('due:run', now()), ...deployment.scheduled('due:erase', now())];
+    const shards = (['due:run', 'due:erase', 'due:delivery'] as const).flatMap((name) =>
+      deployment.scheduled(name, now()),
+    );
     if (settings.retentionDays) shards.push(...deployment.scheduled('idle', now() - lifeMs(settings.retentionDays)));
 
     // One item that keeps failing must not hold up those behind it; the pass still fails, for the alarm.

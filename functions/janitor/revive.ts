@@ -1,3 +1,5 @@
+import { isFinal } from '../../shared/contract/runs.ts';
+import { announceEnd } from '../../shared/runs/announce.ts';
 import { idsOf } from '../../shared/runs/ids.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
@@ -8,6 +10,8 @@ const LONGEST_GAP = 8;
 
 /** Wakes a run whose message may be lost or dead-lettered. For one that is only slow, the wake does nothing. */
 export async function revive({ services, measure }: Pass, store: ThreadStore, run: StoredRun): Promise<void> {
+  // A final run is still due only until its end is in the outbox.
+  if (isFinal(run.status)) return announceEnd(store, run);
   const now = services.now();
   const period = services.settings.overdueSeconds * 1000;
   const next = now + Math.min(Math.max(now - run.createdAt, period), period * LONGEST_GAP);

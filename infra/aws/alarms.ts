@@ -71,11 +71,17 @@ function rules({ instance, storage, functions, restApi }: Watched): Record<strin
       threshold: 10,
       alarmDescription: "A tenth of runs fail. A failed run's error names the cause, often a provider's key or quota.",
     },
-    // The worker reports these to SQS and returns, so Lambda counts no error.
+    // A function reports these to SQS and returns, so Lambda counts no error.
     FailedMessages: {
       metric: serviceMetric(instance, 'MessagesFailed'),
       threshold: 5,
-      alarmDescription: 'The worker cannot do its work. Its log has the cause under "message failed".',
+      alarmDescription:
+        'The worker or the webhooks function cannot work. Its log has the cause under "message failed".',
+    },
+    FailedDeliveries: {
+      metric: serviceMetric(instance, 'DeliveriesFailed'),
+      threshold: 1,
+      alarmDescription: 'An event was not delivered in 24 hours. The webhooks log names it under "delivery failed".',
     },
     ServerErrors: {
       metric: percentFailed(restApi.metricServerError(), restApi.metricCount()),

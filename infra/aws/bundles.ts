@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 
 /** The functions that work on the service's data. */
-export const FUNCTION_NAMES = ['api', 'stream', 'worker', 'janitor'] as const;
+export const FUNCTION_NAMES = ['api', 'stream', 'worker', 'janitor', 'webhooks'] as const;
 export type FunctionName = (typeof FUNCTION_NAMES)[number];
 
 export const BUNDLE_NAMES = [...FUNCTION_NAMES, 'console'] as const;

@@ -108,6 +108,8 @@ const Props = z.strictObject({
     .array(Origin)
     .refine((origins) => origins.length < 2 || !origins.includes('*'), 'has "*" among other origins; use it alone')
     .default([]),
+  eventBus: construct<SubthreadProps['eventBus']>('IEventBus').optional(),
+  webhookConcurrency: whole(2, 1_000).default(200),
   workerConcurrency: whole(2, 1_000).default(50),
   workerMemory: whole(512, 10_240).optional(),
   apiMemory: whole(256, 10_240).optional(),

@@ -1,5 +1,6 @@
 import {
   aws_certificatemanager as acm,
+  aws_events as events,
   aws_kms as kms,
   type Stack,
   aws_secretsmanager as secretsmanager,
@@ -50,6 +51,8 @@ const SETTINGS = {
   console: boolean,
   toolHosts: list,
   browserOrigins: list,
+  eventBusArn: arn('events', 'event-bus/'),
+  webhookConcurrency: number,
   workerConcurrency: number,
   workerMemory: number,
   apiMemory: number,
@@ -87,7 +90,7 @@ export function readContext(all: Record<string, unknown>): Context {
 
 /** Imports what the settings name, by ARN or name only: nothing is looked up. */
 export function propsFromContext(stack: Stack, context: Context): SubthreadProps {
-  const { stackName: _, encryptionKeyArn, domainName, certificateArn, alarmTopicArn, ...rest } = context;
+  const { stackName: _, encryptionKeyArn, domainName, certificateArn, alarmTopicArn, eventBusArn, ...rest } = context;
   const secret = (id: string, name: string): secretsmanager.ISecret =>
     name.startsWith('arn:')
       ? secretsmanager.Secret.fromSecretCompleteArn(stack, id, name)
@@ -98,6 +101,7 @@ export function propsFromContext(stack: Stack, context: Context): SubthreadProps
     openaiSecret: rest.openaiSecret && secret('OpenaiSecret', rest.openaiSecret),
     encryptionKey: encryptionKeyArn && kms.Key.fromKeyArn(stack, 'EncryptionKey', encryptionKeyArn),
     alarmTopic: alarmTopicArn && sns.Topic.fromTopicArn(stack, 'AlarmTopic', alarmTopicArn),
+    eventBus: eventBusArn && events.EventBus.fromEventBusArn(stack, 'EventBus', eventBusArn),
     domain: certificateArn && {
       name: domainName,
       certificate: acm.Certificate.fromCertificateArn(stack, 'Certificate', certificateArn),

@@ -53,6 +53,7 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: clou
         ),
         graph('Janitor', sums('RunsOverdue', 'ThreadsErased')),
       ],
+      [graph('Deliveries', sums('DeliveriesSent'), sums('DeliveryRetries', 'DeliveriesFailed'))],
     ],
   });
 }

@@ -24,6 +24,7 @@ const SHAPES: Record<BundleName, { id: string; memorySize: number; description: 
   stream: { id: 'Stream', memorySize: 512, description: 'Subthread: streams events, downloads and exports' },
   worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs, one session at a time' },
   janitor: { id: 'Janitor', memorySize: 512, description: 'Subthread: wakes overdue runs and erases threads' },
+  webhooks: { id: 'Webhooks', memorySize: 512, description: 'Subthread: delivers webhooks and events' },
   console: { id: 'Console', memorySize: 256, description: 'Subthread: serves the web console' },
 };
 
@@ -56,7 +57,7 @@ export function createFunctions(scope: Construct, instance: string, storage: Sto
       ...placement,
       ...(name !== 'console' && {
         environment: settingsVariables(name, instance, storage, config),
-        // Each of them wakes the worker, which wakes itself. Lambda would take that for a loop and silently stop it.
+        // Each is in a chain of messages that can be long. Lambda would take that for a loop and silently stop it.
         recursiveLoop: lambda.RecursiveLoop.ALLOW,
       }),
       runtime: lambda.Runtime.NODEJS_24_X,
@@ -74,6 +75,7 @@ export function createFunctions(scope: Construct, instance: string, storage: Sto
     stream: create('stream'),
     worker: create('worker'),
     janitor: create('janitor'),
+    webhooks: create('webhooks'),
     ...(config.console && { console: create('console') }),
   };
 
@@ -83,6 +85,13 @@ export function createFunctions(scope: Construct, instance: string, storage: Sto
     reportBatchItemFailures: true,
     // Reserved concurrency would cap workers too, but each throttled message would spend one of its receives.
     maxConcurrency: config.workerConcurrency,
+  });
+
+  functions.webhooks.addEventSourceMapping('Outbox', {
+    eventSourceArn: storage.outbox.queueArn,
+    batchSize: 1,
+    reportBatchItemFailures: true,
+    maxConcurrency: config.webhookConcurrency,
   });
 
   // A pass that fails or is late is not made up for: the next one finds the same work.

@@ -10,6 +10,7 @@ interface Calls {
   /** The indexes that it queries. */
   indexes: IndexName[];
   queue: string[];
+  outbox: string[];
   objects: string[];
   secrets: ('rootKeySecret' | 'headerKeySecret')[];
 }
@@ -20,6 +21,7 @@ const CALLS: Record<FunctionName, Calls> = {
     table: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem'],
     indexes: ['list'],
     queue: ['SendMessage'],
+    outbox: ['SendMessage'],
     objects: ['GetObject', 'PutObject'],
     secrets: ['rootKeySecret', 'headerKeySecret'],
   },
@@ -27,6 +29,7 @@ const CALLS: Record<FunctionName, Calls> = {
     table: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem'],
     indexes: ['list'],
     queue: ['SendMessage'],
+    outbox: [],
     objects: ['GetObject', 'PutObject'],
     secrets: ['rootKeySecret'],
   },
@@ -35,15 +38,26 @@ const CALLS: Record<FunctionName, Calls> = {
     indexes: [],
     // Lambda's poller makes the last three under the worker's role.
     queue: ['SendMessage', 'ChangeMessageVisibility', 'ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
+    outbox: ['SendMessage'],
     objects: ['GetObject', 'PutObject'],
     secrets: ['headerKeySecret'],
   },
   janitor: {
-    table: ['GetItem', 'BatchGetItem', 'Query', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'],
+    table: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'],
     indexes: ['due'],
     queue: ['SendMessage'],
+    outbox: ['SendMessage'],
     objects: ['DeleteObject'],
     secrets: [],
+  },
+  webhooks: {
+    table: ['GetItem', 'UpdateItem', 'DeleteItem'],
+    indexes: [],
+    queue: [],
+    // Lambda's poller makes the last three under this role.
+    outbox: ['SendMessage', 'ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
+    objects: ['GetObject'],
+    secrets: ['headerKeySecret'],
   },
 };
 
@@ -98,19 +112,22 @@ function allowNetworkInterfaces(role: iam.Role): void {
 
 /** Returns what its wildcard resources stand for. */
 function grantCalls(role: iam.Role, name: FunctionName, storage: Storage, config: Config): string[] {
-  const { table, bucket, queue } = storage;
+  const { table, bucket } = storage;
   const calls = CALLS[name];
   const wildcards = ["the objects of the service's bucket, whose keys are made at run time"];
 
   allow(role, 'dynamodb', calls.table, [table.tableArn]);
   for (const index of calls.indexes) allow(role, 'dynamodb', ['Query'], [`${table.tableArn}/index/${index}`]);
-  allow(role, 'sqs', calls.queue, [queue.queueArn]);
+  for (const queue of ['queue', 'outbox'] as const) {
+    if (calls[queue].length > 0) allow(role, 'sqs', calls[queue], [storage[queue].queueArn]);
+  }
   allow(role, 's3', calls.objects, [bucket.arnForObjects('*')]);
   // Not only for the janitor's listing: without it, S3 answers 403 for a missing object instead of 404.
   allow(role, 's3', ['ListBucket'], [bucket.bucketArn]);
   for (const secret of calls.secrets) allowSecret(role, storage[secret]);
   config.encryptionKey?.grant(role, 'kms:Decrypt', 'kms:GenerateDataKey');
 
+  if (name === 'webhooks' && config.eventBus) allow(role, 'events', ['PutEvents'], [config.eventBus.eventBusArn]);
   if (name === 'worker') {
     for (const secret of [config.anthropicSecret, config.openaiSecret]) if (secret) allowSecret(role, secret);
     // Not `grantInvoke`, which adds every version and alias of the function.

@@ -1,6 +1,7 @@
 import type {
   aws_certificatemanager as acm,
   aws_ec2 as ec2,
+  aws_events as events,
   aws_kms as kms,
   aws_lambda as lambda,
   aws_logs as logs,
@@ -117,8 +118,8 @@ export interface SubthreadProps {
    */
   readonly console?: boolean;
   /**
-   * Hosts (`name` or `name:port`) that tools may reach even on private addresses or over plain HTTP.
-   * @default - none: tools reach public addresses over HTTPS only
+   * Hosts (`name` or `name:port`) that tools and webhooks may reach even on private addresses or over plain HTTP.
+   * @default - none: they reach public addresses over HTTPS only
    */
   readonly toolHosts?: readonly string[];
   /**
@@ -133,6 +134,16 @@ export interface SubthreadProps {
    * @default - none
    */
   readonly browserOrigins?: readonly string[];
+  /**
+   * Gets `run.ended` and `run.pending` of every workspace, without prompts or outputs. It must be in the stack's region.
+   * @default - none
+   */
+  readonly eventBus?: events.IEventBus;
+  /**
+   * The most deliveries to webhooks and `eventBus` at once, 2 to 1,000. One webhook takes up to 16 of them.
+   * @default 200
+   */
+  readonly webhookConcurrency?: number;
 
   /**
    * The most sessions that are worked on at once, 2 to 1,000.

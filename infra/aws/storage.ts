@@ -18,6 +18,8 @@ export interface Storage {
   bucket: s3.Bucket;
   queue: sqs.Queue;
   deadLetterQueue: sqs.Queue;
+  /** The queue of deliveries to webhooks and the event bus. */
+  outbox: sqs.Queue;
   rootKeySecret: secretsmanager.Secret;
   headerKeySecret: secretsmanager.Secret;
 }
@@ -79,8 +81,11 @@ function createBucket(scope: Construct, { encryptionKey, removalPolicy, backupDa
   return bucket;
 }
 
-/** The queues are never retained: a message only wakes a run, and the janitor sends it again from the table. */
-function createQueues(scope: Construct, { encryptionKey }: Config): Pick<Storage, 'queue' | 'deadLetterQueue'> {
+/** The queues are never retained: a message only says where to look, and the janitor sends it again from the table. */
+function createQueues(
+  scope: Construct,
+  { encryptionKey }: Config,
+): Pick<Storage, 'queue' | 'deadLetterQueue' | 'outbox'> {
   const common: sqs.QueueProps = {
     fifo: true,
     retentionPeriod: Duration.days(14),
@@ -99,7 +104,17 @@ function createQueues(scope: Construct, { encryptionKey }: Config): Pick<Storage
     // High, because a dead-lettered run loses its place in the order. The worker itself ends a run that kills it.
     deadLetterQueue: { queue: deadLetterQueue, maxReceiveCount: 100 },
   });
-  return { queue, deadLetterQueue };
+  const outbox = new sqs.Queue(scope, 'Outbox', {
+    ...common,
+    fifo: undefined,
+    retentionPeriod: Duration.hours(1),
+    visibilityTimeout: Duration.seconds(TIMEOUT_SECONDS.webhooks),
+  });
+  Validations.of(outbox).acknowledge({
+    id: 'AwsSolutions-SQS3',
+    reason: 'The table holds each delivery until it arrives, and lists those that fail. A lost message is sent again.',
+  });
+  return { queue, deadLetterQueue, outbox };
 }
 
 function createSecret(

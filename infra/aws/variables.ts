@@ -24,6 +24,8 @@ export function settingsVariables(
     SUBTHREAD_TABLE: storage.table.tableName,
     SUBTHREAD_BUCKET: storage.bucket.bucketName,
     SUBTHREAD_QUEUE_URL: storage.queue.queueUrl,
+    SUBTHREAD_OUTBOX_URL: storage.outbox.queueUrl,
+    SUBTHREAD_EVENT_BUS: config.eventBus?.eventBusArn,
     SUBTHREAD_ADMIN_KEY_SECRET: secretId(storage.rootKeySecret),
     SUBTHREAD_ENCRYPTION_KEY_SECRET: secretId(storage.headerKeySecret),
     SUBTHREAD_MODEL: config.model,

@@ -19,6 +19,7 @@ const COMMANDS: Record<string, Command> = {
   delegate: { summary: 'Hand a prompt to a sub-agent', load: () => import('./delegate.ts') },
   chat: { summary: 'Talk to a hosted orchestrator', load: () => import('./chat.ts') },
   timeline: { summary: "Show a thread's sessions, entry by entry", load: () => import('./timeline.ts') },
+  webhooks: { summary: 'Manage webhooks and their failed deliveries', load: () => import('./webhooks.ts') },
   reseal: { summary: 'Encrypt stored headers under a new header key', load: () => import('./reseal.ts') },
   verify: { summary: 'Smoke-test a deployment', load: () => import('./verify/index.ts') },
 };

@@ -56,3 +56,7 @@ export function describeEnd({ id, status, stopReason, error }: Run): string {
   if (error) return `${ended}: ${error.detail} (${error.code})`;
   return status === 'incomplete' ? `${ended}: ${stopReason}` : ended;
 }
+
+export function describeSecret(secret: string): string {
+  return `Its secret is shown only now: ${secret}`;
+}

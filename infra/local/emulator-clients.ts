@@ -29,6 +29,7 @@ export function createEmulatorClients(settings: Settings, stopped: AbortSignal):
     dynamodb: fence(clients.dynamodb),
     sqs: fence(clients.sqs),
     lambda: once(async () => fence(await clients.lambda())),
+    events: once(async () => fence(await clients.events())),
     s3: once(async () => fence(await clients.s3())),
   };
 }

@@ -32,6 +32,9 @@ export function readLocalSettings(env: Environment): Settings {
   if (adminKey && 'value' in adminKey && !/^[!-~]+$/.test(adminKey.value)) {
     throw new SettingsError('SUBTHREAD_ADMIN_KEY: must be printable ASCII without spaces, as it is sent in a header');
   }
+  if (settings.eventBus && !settings.endpoints.events) {
+    throw new SettingsError('SUBTHREAD_EVENT_BUS: a local stack has no EventBridge; name one in SUBTHREAD_EVENTS_URL');
+  }
   return { ...settings, region: EMULATOR_REGION };
 }
 

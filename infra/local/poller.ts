@@ -11,10 +11,14 @@ const WAIT_SECONDS = 2;
 const RECEIVERS = 10;
 
 export interface PollerOptions {
+  /** The function's name. Default: `worker`. */
+  name?: string;
   queue: Queue;
   handler(event: SQSEvent, context: Context): Promise<SQSBatchResponse>;
   /** How many messages are worked at once. */
   workers: number;
+  /** How many receives wait at once. */
+  receivers?: number;
   timeoutSeconds: number;
   /** Makes a waiting receive answer early, where the server can. */
   endLongPolls?(): void;
@@ -25,14 +29,24 @@ export interface PollerOptions {
  * Stands in for an event source mapping with batch size 1. The queue keeps each group in order.
  * A pause stops receiving; handlers that are already working go on.
  */
-export function startPoller({ queue, handler, workers, timeoutSeconds, endLongPolls, log }: PollerOptions): Loop {
+export function startPoller(options: PollerOptions): Loop {
+  const {
+    name = 'worker',
+    receivers = RECEIVERS,
+    queue,
+    handler,
+    workers,
+    timeoutSeconds,
+    endLongPolls,
+    log,
+  } = options;
   const slots = new EventEmitter();
   let busy = 0;
 
   /** A failed message is left alone, and comes back when its lease ends. */
   async function work(record: SQSRecord): Promise<void> {
     try {
-      const result = await invoke('worker', timeoutSeconds, (context) => handler({ Records: [record] }, context));
+      const result = await invoke(name, timeoutSeconds, (context) => handler({ Records: [record] }, context));
       if (result.batchItemFailures.length === 0) await queue.delete(record);
     } catch (error) {
       log.error('A worker failed', { messageId: record.messageId, error });
@@ -54,7 +68,7 @@ export function startPoller({ queue, handler, workers, timeoutSeconds, endLongPo
   }
 
   const onError = (error: unknown): void => log.error('Cannot receive from the queue', { error });
-  const loops = Array.from({ length: Math.min(RECEIVERS, workers) }, () => startLoop({ pass, restMs: 0, onError }));
+  const loops = Array.from({ length: Math.min(receivers, workers) }, () => startLoop({ pass, restMs: 0, onError }));
 
   return {
     resume() {

@@ -16,6 +16,7 @@ import {
 import type { Clients } from '../../shared/runtime/clients.ts';
 import type { Settings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
+import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
 import { StartError } from './start-error.ts';
 
 const MAX_RECEIVE_COUNT = 100;
@@ -28,6 +29,9 @@ export interface QueueAddress {
   url: string;
   arn: string;
 }
+
+/** The work queue, and beside it the queue of deliveries. */
+export type Queues = QueueAddress & { outbox: QueueAddress };
 
 type Patience = { abortSignal: AbortSignal };
 
@@ -71,7 +75,10 @@ async function createQueue(
   attributes: Record<string, string>,
   patience: Patience,
 ): Promise<QueueAddress> {
-  const create = new CreateQueueCommand({ QueueName, Attributes: { FifoQueue: 'true' } });
+  const create = new CreateQueueCommand({
+    QueueName,
+    Attributes: QueueName.endsWith('.fifo') ? { FifoQueue: 'true' } : {},
+  });
   await sqs.send(create, patience).catch(ignoring('QueueNameExists'));
   const { QueueUrl } = await sqs.send(new GetQueueUrlCommand({ QueueName }), patience);
   const Attributes = { MessageRetentionPeriod: String(RETENTION_SECONDS), ...attributes };
@@ -80,7 +87,7 @@ async function createQueue(
   return { url: QueueUrl as string, arn: described.Attributes?.QueueArn as string };
 }
 
-async function createQueues(sqs: SQSClient, settings: Settings, patience: Patience): Promise<QueueAddress> {
+async function createQueues(sqs: SQSClient, settings: Settings, patience: Patience): Promise<Queues> {
   // Named after the table, so that one setting keeps two stacks apart on a shared server.
   const name = settings.table.replaceAll('.', '-');
   const deadLetters = await createQueue(sqs, `${name}-dead-letters.fifo`, {}, patience);
@@ -89,15 +96,21 @@ async function createQueues(sqs: SQSClient, settings: Settings, patience: Patien
     VisibilityTimeout: String(settings.leaseSeconds),
     RedrivePolicy: JSON.stringify({ deadLetterTargetArn: deadLetters.arn, maxReceiveCount: MAX_RECEIVE_COUNT }),
   };
-  return createQueue(sqs, `${name}.fifo`, attributes, patience);
+  const outbox = await createQueue(
+    sqs,
+    `${name}-outbox`,
+    { VisibilityTimeout: String(TIMEOUT_SECONDS.webhooks) },
+    patience,
+  );
+  return { ...(await createQueue(sqs, `${name}.fifo`, attributes, patience)), outbox };
 }
 
 async function createBucket(s3: S3Client, Bucket: string, patience: Patience): Promise<void> {
   await s3.send(new CreateBucketCommand({ Bucket }), patience).catch(ignoring('BucketAlreadyOwnedByYou'));
 }
 
-/** Creates whichever of the table, the bucket and the queues are missing, and returns the work queue. */
-export async function createResources(clients: Clients, settings: Settings): Promise<QueueAddress> {
+/** Creates whichever of the table, the bucket and the queues are missing. */
+export async function createResources(clients: Clients, settings: Settings): Promise<Queues> {
   const on = async <Result>(
     server: keyof Settings['endpoints'],
     what: string,

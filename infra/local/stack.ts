@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 import { Logger } from '@aws-lambda-powertools/logger';
+import { createWebhooksHandler } from '../../functions/webhooks/handler.ts';
 import { createWorkerHandler } from '../../functions/worker/handler.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
+import { WEBHOOK_LIMITS } from '../../shared/contract/webhooks.ts';
 import { type Clients, createS3Signer } from '../../shared/runtime/clients.ts';
 import { parseHeaderKeys } from '../../shared/runtime/header-keys.ts';
 import { once } from '../../shared/runtime/once.ts';
@@ -57,6 +59,8 @@ export interface Stack {
   /** For receiving messages by hand while the poller is paused. */
   queue: Queue;
   poller: Loop;
+  /** The poller of the queue of deliveries. */
+  outbox: Loop;
   janitor: Loop;
   /** Abandons work in progress, as a crash would. The next start finishes it. */
   stop(): Promise<void>;
@@ -91,7 +95,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const encryptionKey = given.encryptionKey ?? { value: folder.secret('encryption-key') };
     if ('value' in encryptionKey) parseHeaderKeys(encryptionKey.value);
 
-    const { dynamodb, sqs, s3, lambda } = given.endpoints;
+    const { dynamodb, sqs, s3, lambda, events } = given.endpoints;
     const hasModules = !lambda && given.toolFunctions.length > 0;
     const fauxqs = once(async () => keep(await startFauxqs(join(folder.path, 'sqs-s3'))));
     const connected = withEndpoints(given, {
@@ -99,10 +103,17 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       sqs: sqs ?? (await fauxqs()).url,
       s3: s3 ?? (await fauxqs()).url,
       lambda: hasModules ? keep(await startToolFunctions(given.toolFunctions)).url : lambda,
+      events,
     });
     const clients = createEmulatorClients(connected, stopped.signal);
     const address = await createResources(clients, connected);
-    const settings: Settings = { ...connected, queueUrl: address.url, adminKey: { value: key }, encryptionKey };
+    const settings: Settings = {
+      ...connected,
+      queueUrl: address.url,
+      outboxUrl: address.outbox.url,
+      adminKey: { value: key },
+      encryptionKey,
+    };
 
     // The emulators' credentials are no secret, so links are signed with a key of this data folder's own.
     const secretAccessKey = folder.secret('signing-key');
@@ -124,19 +135,43 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     };
     const routes = [...createRoutes(servicesFor), ...(options.extraRoutes ?? [])];
     const queue = openQueue(clients.sqs, address);
+    const endLongPolls = sqs ? undefined : (await fauxqs()).endLongPolls;
     const poller = startPoller({
       queue,
       handler: createWorkerHandler(servicesFor('worker')),
       workers,
       timeoutSeconds: workerTimeoutSeconds,
-      endLongPolls: sqs ? undefined : (await fauxqs()).endLongPolls,
+      endLongPolls,
       log,
     });
     keep({ close: poller.pause });
+    const outbox = startPoller({
+      name: 'webhooks',
+      queue: openQueue(clients.sqs, address.outbox),
+      handler: createWebhooksHandler(servicesFor('webhooks')),
+      // A request that hangs costs only a socket here, so all of a workspace's receivers may hang at once.
+      workers: WEBHOOK_LIMITS.perWorkspace * WEBHOOK_LIMITS.slots,
+      receivers: 4,
+      timeoutSeconds: TIMEOUT_SECONDS.webhooks,
+      endLongPolls,
+      log,
+    });
+    keep({ close: outbox.pause });
     const janitor = startJanitor(servicesFor('janitor'), log);
     keep({ close: janitor.pause });
 
-    const stack: Stack = { url: gateway.url, key, data: folder.path, settings, clients, queue, poller, janitor, stop };
+    const stack: Stack = {
+      url: gateway.url,
+      key,
+      data: folder.path,
+      settings,
+      clients,
+      queue,
+      poller,
+      outbox,
+      janitor,
+      stop,
+    };
     gateway.serve(
       routes.map((route) => (route.path === ROUTES.health.path ? { ...route, integration: NOT_READY } : route)),
       bucket,

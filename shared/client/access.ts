@@ -39,7 +39,7 @@ export class Workspaces {
     return this.#transport.json({ path: path`/v1/workspaces/${id}`, signal });
   }
 
-  /** Encrypts its agents' headers under the first of the header keys. The work is done as the list is read. */
+  /** Encrypts its agents' headers and webhooks' secrets under the first header key, as the list is read. */
   reseal(id: string, options?: ListOptions): Listing<Resealed> {
     return listing(this.#transport, path`/v1/workspaces/${id}/reseal`, options, 'POST');
   }

@@ -7,6 +7,7 @@ import { type Delegation, type Message, type RunOptions, Runs, runToEnd } from '
 import { Sessions } from './sessions.ts';
 import { Threads } from './threads.ts';
 import { type CallOptions, type ClientOptions, Transport } from './transport.ts';
+import { Webhooks } from './webhooks.ts';
 
 export class SubthreadClient {
   readonly url: string;
@@ -16,6 +17,7 @@ export class SubthreadClient {
   readonly runs: Runs;
   readonly sessions: Sessions;
   readonly files: Files;
+  readonly webhooks: Webhooks;
   readonly keys: Keys;
   readonly workspaces: Workspaces;
   readonly #transport: Transport;
@@ -30,6 +32,7 @@ export class SubthreadClient {
     this.runs = new Runs(transport);
     this.sessions = new Sessions(transport);
     this.files = new Files(transport);
+    this.webhooks = new Webhooks(transport);
     this.keys = new Keys(transport);
     this.workspaces = new Workspaces(transport);
   }

@@ -17,6 +17,7 @@ export type { RunSecrets } from '../contract/secrets.ts';
 export type { ContextPart, RunContext, Session, SessionDetail, TimelineEntry, ToolCall } from '../contract/sessions.ts';
 export type { ExportLine } from '../contract/streamed.ts';
 export type { Thread, ThreadInput } from '../contract/threads.ts';
+export type { Delivery, RotationInput, Webhook, WebhookEvent, WebhookInput } from '../contract/webhooks.ts';
 export type { WriteOptions } from './agents.ts';
 export { SubthreadClient } from './client.ts';
 export { type ErrorCode, SubthreadError } from './error.ts';

@@ -51,6 +51,14 @@ export const Workspace = z
 export type Workspace = z.infer<typeof Workspace>;
 
 export const Resealed = z
-  .object({ agent: z.string(), status: openEnum(['current', 'resealed', 'unreadable']) })
-  .meta({ id: 'Resealed', description: '`unreadable`: some of its headers open under none of the header keys.' });
+  .object({
+    agent: z.string().optional(),
+    webhook: z.string().optional(),
+    status: openEnum(['current', 'resealed', 'unreadable']),
+  })
+  .meta({
+    id: 'Resealed',
+    description:
+      'An agent or a webhook. `unreadable`: some of its headers or secrets open under none of the header keys.',
+  });
 export type Resealed = z.infer<typeof Resealed>;

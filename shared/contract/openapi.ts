@@ -12,6 +12,7 @@ import { Link, Upload } from './files.ts';
 import { HEADERS, type Route } from './route.ts';
 import { PATH_PARAMETERS, parametersOf, ROUTES } from './routes.ts';
 import { Delta, ExportLine } from './streamed.ts';
+import { Webhook, WebhookEvent } from './webhooks.ts';
 
 const ProblemSchema = z
   .object({ type: z.string(), title: z.string(), status: z.int(), code: z.string(), detail: z.string() })
@@ -60,7 +61,7 @@ function successHeaders({ answer, headers = [], dialect }: Route): z.ZodObject |
   const makesRun = headers.includes('Idempotency-Key') && answer !== Upload;
   const chats = makesRun && dialect === 'openai';
   return someHeaders({
-    ETag: (answer === Agent || answer === Attachment) && 'For `If-Match`.',
+    ETag: (answer === Agent || answer === Attachment || answer === Webhook) && 'For `If-Match`.',
     Location: makesRun && "The run's URL.",
     'Idempotent-Replayed': makesRun && '`true` if an earlier request made the run.',
     'X-Thread-Id': chats && 'The thread that the run is in.',
@@ -71,7 +72,9 @@ function successHeaders({ answer, headers = [], dialect }: Route): z.ZodObject |
 /** Groups operations by the last collection in their path, or by their door. */
 function tagOf({ path, dialect }: Route): string {
   if (/\/(delegations|messages)$/.test(path)) return 'runs';
-  return dialect ?? path.match(/keys|workspaces|agents|attachments|threads|runs|sessions/g)?.at(-1) ?? 'service';
+  return (
+    dialect ?? path.match(/keys|webhooks|workspaces|agents|attachments|threads|runs|sessions/g)?.at(-1) ?? 'service'
+  );
 }
 
 function whoMay({ access }: Route): string {
@@ -121,7 +124,10 @@ export function openApiDocument(): Record<string, unknown> {
       openapi: '3.1.0',
       info: { title: 'Subthread', version: manifest.version, description: manifest.description },
       security: [{ key: [] }],
-      components: { schemas: { Delta, ExportLine }, securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
+      components: {
+        schemas: { Delta, ExportLine, WebhookEvent },
+        securitySchemes: { key: { type: 'http', scheme: 'bearer' } },
+      },
       paths,
     },
     {

@@ -9,6 +9,8 @@ import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
 import { Thread, ThreadInput } from './threads.ts';
+import { WEBHOOK_ROUTES } from './webhook-routes.ts';
+import { DeliveryId } from './webhooks.ts';
 
 /** The rule for each `{name}` in a path. */
 export const PATH_PARAMETERS = {
@@ -21,6 +23,8 @@ export const PATH_PARAMETERS = {
   callId: OpaqueId,
   session: OpaqueId,
   name: FileName,
+  webhook: Slug,
+  delivery: DeliveryId,
   // Not a slug: "gpt-4.1" is a model that is not there, rather than a malformed one.
   model: z.string().min(1).max(256),
 } as const;
@@ -117,7 +121,7 @@ export const ROUTES = {
     via: 'api',
     path: '/v1/workspaces/{workspace}/reseal',
     access: 'root',
-    summary: "Encrypt a page of a workspace's agents' headers under the first header key",
+    summary: "Encrypt a page of a workspace's agents' headers and webhooks' secrets under the first header key",
     query: PageQuery,
     statuses: [200],
     answer: pageOf(Resealed),
@@ -302,6 +306,7 @@ export const ROUTES = {
     query: LinkQuery.extend({ version: z.coerce.number().int().min(1).optional() }),
   },
 
+  ...WEBHOOK_ROUTES,
   ...DOOR_ROUTES,
 } as const satisfies Record<string, Route>;
 

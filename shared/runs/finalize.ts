@@ -1,13 +1,14 @@
 import type { FinalStatus } from '../contract/runs.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
+import { announceEnd } from './announce.ts';
 
 /** The ways in which a run's item becomes final. */
 export type Finalization =
   /** The entry `seq` has ended the run in its session's log. */
-  | { kind: 'ended'; status: FinalStatus; seq: number }
+  | { kind: 'ended'; run: StoredRun; status: FinalStatus; seq: number }
   /** It is cancelled before any worker has claimed it. */
-  | { kind: 'unclaimed' }
+  | { kind: 'unclaimed'; run: StoredRun }
   /** Its parent will not send it. Storing it as cancelled keeps a stale worker from sending it after all. */
   | { kind: 'unsent'; head: RunHead; request: RunRequest };
 
@@ -15,17 +16,24 @@ export type Finalization =
  * The one place where a run gets its final status, and where what follows from that is done. Undefined if the item
  * was not in the state that `how` expects, as when another writer came first.
  */
-export async function finalize(store: ThreadStore, id: string, how: Finalization): Promise<StoredRun | undefined> {
+export async function finalize(store: ThreadStore, how: Finalization): Promise<StoredRun | undefined> {
   const { runs } = store;
   // Its parent is the caller, and needs no wake.
   if (how.kind === 'unsent') return runs.create(how.head, how.request, 'cancelled');
+  const { id } = how.run;
+  const toTell = await store.outbox.receivers('run.ended', how.run);
   const run =
     how.kind === 'unclaimed'
-      ? await runs.cancelQueued(id)
-      : ((await runs.finish(id, how.status, how.seq)) ?? (await runs.get(id)));
-  // The status comes first, because the woken parent reads it.
-  if (run) await wakeParent(store, run);
+      ? await runs.cancelQueued(id, toTell)
+      : ((await runs.finish(id, how.status, how.seq, toTell)) ?? (await runs.get(id)));
+  // The status comes first, because whoever is told reads it.
+  if (run) await followUp(store, run);
   return run;
+}
+
+/** Tells a final run's parent, or its webhooks. It is safe to repeat. */
+export async function followUp(store: ThreadStore, run: StoredRun): Promise<void> {
+  await (run.toTell ? announceEnd(store, run) : wakeParent(store, run));
 }
 
 export async function wakeParent(store: ThreadStore, { id, parentRun, parentSession }: StoredRun): Promise<void> {

@@ -1,4 +1,5 @@
 import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import type { EventBridgeClient } from '@aws-sdk/client-eventbridge';
 import type { LambdaClient } from '@aws-sdk/client-lambda';
 import type { S3Client, S3ClientConfig } from '@aws-sdk/client-s3';
 import type { SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
@@ -6,7 +7,7 @@ import { SQSClient } from '@aws-sdk/client-sqs';
 import { once } from './once.ts';
 import type { Settings } from './settings.ts';
 
-/** S3, Secrets Manager and Lambda load on first use: most requests need none of them. */
+/** All but DynamoDB and SQS load on first use: most requests need none of them. */
 export interface Clients {
   dynamodb: DynamoDBClient;
   sqs: SQSClient;
@@ -15,6 +16,7 @@ export interface Clients {
   s3Signer(baseUrl?: string): Promise<S3Client>;
   secrets(): Promise<SecretsManagerClient>;
   lambda(): Promise<LambdaClient>;
+  events(): Promise<EventBridgeClient>;
 }
 
 /** By default the SDK would sign the checksum of an empty body into an upload URL, and S3 would refuse every file. */
@@ -50,6 +52,10 @@ export function createClients(settings: Settings, credentials?: DynamoDBClientCo
       const agent = { maxSockets: Number.POSITIVE_INFINITY };
       const patient = { connectionTimeout: requestHandler.connectionTimeout, httpAgent: agent, httpsAgent: agent };
       return new LambdaClient({ ...common, endpoint: endpoints.lambda, maxAttempts: 1, requestHandler: patient });
+    }),
+    events: once(async () => {
+      const { EventBridgeClient } = await import('@aws-sdk/client-eventbridge');
+      return new EventBridgeClient({ ...common, endpoint: endpoints.events });
     }),
     secrets: once(async () => {
       const { SecretsManagerClient } = await import('@aws-sdk/client-secrets-manager');

@@ -8,6 +8,8 @@ export type MetricName =
   | 'MessagesFailed'
   | 'ModelRetries'
   | 'Compactions'
+  | `Deliveries${'Sent' | 'Failed'}`
+  | 'DeliveryRetries'
   | 'ThreadsErased';
 
 export type Measure = (values: Partial<Record<MetricName, number>>) => void;

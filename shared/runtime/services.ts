@@ -12,6 +12,8 @@ export interface Services {
   secrets: Secrets;
   /** Invokes the functions that tools name. */
   lambda: Clients['lambda'];
+  /** Reaches the operator's event bus. */
+  events: Clients['events'];
   /** For ids, never for prompts or keys. */
   log: Logger;
   /** Milliseconds since the epoch. Order never comes from it. */
@@ -32,5 +34,6 @@ export function createServices(settings: Settings, overrides: ServiceOverrides =
     randomId = () => randomBytes(8).toString('hex'),
   } = overrides;
   const deployment = new Deployment(clients, settings, { now, randomId });
-  return { settings, deployment, secrets: createSecrets(clients), lambda: clients.lambda, log, now, randomId };
+  const { lambda, events } = clients;
+  return { settings, deployment, secrets: createSecrets(clients), lambda, events, log, now, randomId };
 }

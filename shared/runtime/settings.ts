@@ -16,11 +16,15 @@ export interface Settings {
   table: string;
   bucket: string;
   queueUrl: string;
+  /** The queue of deliveries. Unset: none can be sent. */
+  outboxUrl?: string;
+  /** The name or ARN of the EventBridge bus that is told of every top-level run. */
+  eventBus?: string;
   region: string;
   /** Unset: AWS itself. */
-  endpoints: { dynamodb?: string; sqs?: string; s3?: string; lambda?: string };
+  endpoints: { dynamodb?: string; sqs?: string; s3?: string; lambda?: string; events?: string };
   adminKey?: SecretSource;
-  /** Encrypts the headers of tools and endpoint agents, and runs' secrets. */
+  /** Encrypts the headers of tools and endpoint agents, and the secrets of runs and webhooks. */
   encryptionKey?: SecretSource;
   models: ModelSettings;
   /** Hosts (`name` or `name:port`) that tools may reach even on private addresses or over plain HTTP. */
@@ -102,10 +106,13 @@ const Variables = z.object({
   SUBTHREAD_TABLE: required,
   SUBTHREAD_BUCKET: required,
   SUBTHREAD_QUEUE_URL: required,
+  SUBTHREAD_OUTBOX_URL: z.string().optional(),
+  SUBTHREAD_EVENT_BUS: z.string().optional(),
   SUBTHREAD_DYNAMODB_URL: url.optional(),
   SUBTHREAD_SQS_URL: url.optional(),
   SUBTHREAD_S3_URL: url.optional(),
   SUBTHREAD_LAMBDA_URL: url.optional(),
+  SUBTHREAD_EVENTS_URL: url.optional(),
   SUBTHREAD_MODEL: ModelName.default(OFFLINE_MODEL),
   SUBTHREAD_ALLOWED_MODELS: list.optional(),
   SUBTHREAD_BEDROCK: onOff.optional(),
@@ -190,12 +197,15 @@ export function readSettings(env: Environment): Settings {
     table: variables.SUBTHREAD_TABLE,
     bucket: variables.SUBTHREAD_BUCKET,
     queueUrl: variables.SUBTHREAD_QUEUE_URL,
+    outboxUrl: variables.SUBTHREAD_OUTBOX_URL,
+    eventBus: variables.SUBTHREAD_EVENT_BUS,
     region,
     endpoints: {
       dynamodb: variables.SUBTHREAD_DYNAMODB_URL,
       sqs: variables.SUBTHREAD_SQS_URL,
       s3: variables.SUBTHREAD_S3_URL,
       lambda: variables.SUBTHREAD_LAMBDA_URL,
+      events: variables.SUBTHREAD_EVENTS_URL,
     },
     adminKey: secret(env, 'SUBTHREAD_ADMIN_KEY'),
     encryptionKey: secret(env, 'SUBTHREAD_ENCRYPTION_KEY'),

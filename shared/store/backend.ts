@@ -1,6 +1,8 @@
 import type { LRUCache } from 'lru-cache';
+import type { Settings } from '../runtime/settings.ts';
 import type { SessionState } from '../session/state.ts';
 import type { Bucket } from './bucket.ts';
+import type { OutboxQueue } from './outbox-queue.ts';
 import type { Queue } from './queue.ts';
 import type { Table } from './table.ts';
 
@@ -9,6 +11,8 @@ export interface Backend {
   table: Table;
   bucket: Bucket;
   queue: Queue;
+  outboxQueue: OutboxQueue;
+  settings: Pick<Settings, 'eventBus' | 'overdueSeconds'>;
   /** Folded sessions, by their log's partition, which names the workspace and the thread. */
   folded: LRUCache<string, SessionState>;
   now(): number;

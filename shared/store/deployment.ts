@@ -4,6 +4,8 @@ import type { Settings } from '../runtime/settings.ts';
 import type { SessionState } from '../session/state.ts';
 import type { Backend } from './backend.ts';
 import { Bucket } from './bucket.ts';
+import { DELIVERY_PREFIX, type DeliveryItem, type StoredDelivery } from './deliveries.ts';
+import { OutboxQueue } from './outbox-queue.ts';
 import { DUE_SHARDS, partitions, type Schedule } from './partitions.ts';
 import { Queue } from './queue.ts';
 import { RUN_PREFIX, type RunItem, type StoredRun } from './runs.ts';
@@ -18,11 +20,12 @@ const FOLDED_SIZE = 32 * 1024 * 1024;
 
 export type Due =
   | { kind: 'run'; store: ThreadStore; run: StoredRun }
+  | { kind: 'delivery'; delivery: StoredDelivery }
   | { kind: 'thread'; thread: StoredThread }
   | { kind: 'tombstone'; tombstone: Tombstone }
   | { kind: 'workspace'; workspace: StoredWorkspace };
 
-/** The table, the bucket and the queue of one deployment. Requests use it only through `workspace`. */
+/** The table, the bucket and the queues of one deployment. Requests use it only through `workspace`. */
 export class Deployment {
   readonly workspaces: Workspaces;
   readonly #backend: Backend;
@@ -34,6 +37,8 @@ export class Deployment {
       table: new Table(clients.dynamodb, settings.table),
       bucket: new Bucket(clients, settings.bucket),
       queue: new Queue(clients.sqs, settings.queueUrl, given.randomId),
+      outboxQueue: new OutboxQueue(clients.sqs, settings.outboxUrl),
+      settings,
       folded: new LRUCache<string, SessionState>({
         maxSize: FOLDED_SIZE,
         sizeCalculation: (state) => JSON.stringify(state).length,
@@ -67,6 +72,7 @@ export class Deployment {
   #due(item: Key): Due {
     if (item.pk === partitions.workspaces)
       return { kind: 'workspace', workspace: readWorkspace(item as WorkspaceItem) };
+    if (item.sk.startsWith(DELIVERY_PREFIX)) return { kind: 'delivery', delivery: item as DeliveryItem };
     if (item.sk.startsWith(RUN_PREFIX)) {
       const [, workspace = '', inner = ''] = item.pk.split('#');
       const store = this.workspace(workspace).thread({ id: (item as RunItem).thread, inner });

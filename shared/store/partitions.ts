@@ -9,6 +9,7 @@ export const partitions = {
   keys: (workspace: string): string => `keys#${workspace}`,
   agents: (workspace: string): string => `agents#${workspace}`,
   attachments: (workspace: string): string => `attachments#${workspace}`,
+  webhooks: (workspace: string): string => `webhooks#${workspace}`,
   threads: (workspace: string): string => `threads#${workspace}`,
   rate: (workspace: string): string => `rate#${workspace}`,
   /** A thread's runs, sessions, uploads and budgets. */
@@ -17,6 +18,7 @@ export const partitions = {
   /** Of the list index. */
   runList: ({ workspace, inner }: ThreadRef): string => `runs#${workspace}#${inner}`,
   sessionList: ({ workspace, inner }: ThreadRef): string => `sessions#${workspace}#${inner}`,
+  deliveryList: (workspace: string, webhookInner: string): string => `deliveries#${workspace}#${webhookInner}`,
   objects: ({ workspace, inner }: ThreadRef): string => `${workspace}/${inner}/`,
   staging: ({ workspace, inner }: ThreadRef): string => `${STAGING.prefix}${workspace}/${inner}/`,
 };
@@ -25,10 +27,10 @@ export const partitions = {
 export const DUE_SHARDS = 8;
 
 /**
- * `due:*`: look at it from this time on. Runs stand apart, so that a backlog of erasures holds up none of them.
+ * `due:*`: look at it from this time on. Runs stand apart, so that no backlog of other work holds them up.
  * `idle`: a thread last used at this time, which has no retention of its own.
  */
-export type Schedule = 'due:run' | 'due:erase' | 'idle';
+export type Schedule = 'due:run' | 'due:erase' | 'due:delivery' | 'idle';
 
 export interface DueKeys {
   dpk?: string;

@@ -1,9 +1,10 @@
-import type { FinalStatus, Mode, RunKind, RunStatus } from '../contract/runs.ts';
+import { FINAL_STATUSES, type FinalStatus, type Mode, type RunKind, type RunStatus } from '../contract/runs.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
 import type { Stop } from '../session/next.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
+import type { Receiver } from './deliveries.ts';
 import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
 import { runFormat } from './formats.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
@@ -96,6 +97,8 @@ export interface StoredRun extends RunHead {
   /** Its `ended` entry. A run that was cancelled before it started has none, and `endedAt` instead. */
   endSeq?: number;
   endedAt?: number;
+  /** Who is to be told of its end, until the outbox has their deliveries. It stays due for that long. */
+  toTell?: Receiver[];
   request(): Promise<RunRequest>;
 }
 
@@ -216,12 +219,20 @@ export class Runs {
     return this.#update(id, { watched: true }, IS_NOT_FINAL);
   }
 
-  cancelQueued(id: string): Promise<StoredRun | undefined> {
-    return this.#update(id, { status: 'cancelled', endedAt: this.#backend.now(), ...WHEN_FINAL }, IS_QUEUED);
+  cancelQueued(id: string, toTell: Receiver[] = []): Promise<StoredRun | undefined> {
+    return this.#update(
+      id,
+      { status: 'cancelled', endedAt: this.#backend.now(), ...this.#final(id, toTell) },
+      IS_QUEUED,
+    );
   }
 
-  finish(id: string, status: FinalStatus, endSeq: number): Promise<StoredRun | undefined> {
-    return this.#update(id, { status, endSeq, ...WHEN_FINAL }, IS_NOT_FINAL);
+  finish(id: string, status: FinalStatus, endSeq: number, toTell: Receiver[] = []): Promise<StoredRun | undefined> {
+    return this.#update(id, { status, endSeq, ...this.#final(id, toTell) }, IS_NOT_FINAL);
+  }
+
+  async markTold(id: string): Promise<void> {
+    await this.#update(id, { toTell: undefined, ...NOT_DUE }, oneOf('status', FINAL_STATUSES));
   }
 
   /** Only while it is as `run` was read: a run that has begun to wait has a due time of its own. */
@@ -245,6 +256,12 @@ export class Runs {
         : ({ kind: 'message', mode: 'root' } as const);
       return { ...guess, agent: '', ...item.outline, prompt: '', missing: true };
     }
+  }
+
+  #final(id: string, toTell: Receiver[]): Partial<RunItem> {
+    if (toTell.length === 0) return WHEN_FINAL;
+    const { now, settings } = this.#backend;
+    return { ...WHEN_FINAL, toTell, ...dueKeys('due:run', id, now() + settings.overdueSeconds * 1000) };
   }
 
   async #update(id: string, set: Partial<RunItem>, when: Condition): Promise<StoredRun | undefined> {

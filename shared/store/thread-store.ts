@@ -1,7 +1,9 @@
 import { ANSWER_PREFIX, Answers } from './answers.ts';
 import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
+import { DELIVERY_PREFIX } from './deliveries.ts';
 import { SessionLog } from './log.ts';
+import { ANNOUNCED_PREFIX, Outbox } from './outbox.ts';
 import { partitions } from './partitions.ts';
 import { RUN_PREFIX, type RunHead, Runs } from './runs.ts';
 import { Sessions } from './sessions.ts';
@@ -16,6 +18,7 @@ export class ThreadStore {
   readonly blobs: Blobs;
   readonly runs: Runs;
   readonly answers: Answers;
+  readonly outbox: Outbox;
   readonly sessions: Sessions;
   readonly treeLimits: TreeLimits;
   readonly uploads: Uploads;
@@ -27,6 +30,7 @@ export class ThreadStore {
     this.blobs = new Blobs(backend.bucket, ref);
     this.runs = new Runs(backend, ref, this.blobs);
     this.answers = new Answers(backend, ref, this.blobs);
+    this.outbox = new Outbox(backend, ref);
     this.sessions = new Sessions(backend, ref);
     this.treeLimits = new TreeLimits(backend, ref);
     this.uploads = new Uploads(backend, ref);
@@ -56,6 +60,8 @@ export class ThreadStore {
       if (last) await this.sessions.remove(session.id);
       yield session.id;
     }
+    yield* items(DELIVERY_PREFIX);
+    yield* items(ANNOUNCED_PREFIX);
     yield* items(UPLOAD_PREFIX);
     yield* bucket.erase(partitions.staging(this.ref));
     yield* bucket.erase(partitions.objects(this.ref));

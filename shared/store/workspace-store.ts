@@ -1,4 +1,5 @@
 import type { Backend } from './backend.ts';
+import { Deliveries } from './deliveries.ts';
 import { Documents } from './documents.ts';
 import { agentFormat, attachmentFormat } from './formats.ts';
 import { all } from './listing.ts';
@@ -8,6 +9,7 @@ import type { AgentBody, AttachmentBody, KeyBody, StoredAttachment } from './rec
 import type { ThreadRef } from './thread-ref.ts';
 import { ThreadStore } from './thread-store.ts';
 import { Threads } from './threads.ts';
+import { Webhooks } from './webhooks.ts';
 
 /** All that one workspace has. Every key made from here holds the workspace's id. */
 export class WorkspaceStore {
@@ -15,6 +17,8 @@ export class WorkspaceStore {
   readonly keys: Documents<KeyBody>;
   readonly agents: Documents<AgentBody>;
   readonly threads: Threads;
+  readonly webhooks: Webhooks;
+  readonly deliveries: Deliveries;
   readonly rate: RateCounter;
   readonly #backend: Backend;
 
@@ -24,6 +28,8 @@ export class WorkspaceStore {
     this.keys = new Documents(backend, partitions.keys(id));
     this.agents = new Documents(backend, partitions.agents(id), '', agentFormat);
     this.threads = new Threads(backend, id);
+    this.webhooks = new Webhooks(backend, id);
+    this.deliveries = new Deliveries(backend, id);
     this.rate = new RateCounter(backend, id);
   }
 
@@ -39,9 +45,15 @@ export class WorkspaceStore {
     return new ThreadStore(this.#backend, { workspace: this.id, id, inner });
   }
 
-  /** Deletes keys, attachments and agents. It yields after each batch. */
+  /** Deletes keys, webhooks, attachments and agents. It yields after each batch. */
   async *eraseConfiguration(): AsyncGenerator<void> {
-    for (const partition of [partitions.keys, partitions.attachments, partitions.agents, partitions.rate]) {
+    for (const partition of [
+      partitions.keys,
+      partitions.webhooks,
+      partitions.attachments,
+      partitions.agents,
+      partitions.rate,
+    ]) {
       yield* this.#backend.table.erase({ partition: partition(this.id) });
     }
   }

@@ -19,6 +19,7 @@ const PARTS = {
   bounds: 'cancelling 100 hung children, and units as children and deliverables grow',
   streams: 'the first delta, and 200 open streams',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
+  webhooks: "a webhook's delay after its run's end, beside a receiver that hangs",
   bundles: "the client's size, the api's import time, and what a worker loads",
   console: 'the size of the first view, and a long timeline',
 };

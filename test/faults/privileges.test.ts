@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FUNCTION_NAMES } from '../../infra/aws/bundles.ts';
 import { Subthread } from '../../infra/aws/index.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
@@ -10,6 +10,7 @@ import { once } from '../../shared/runtime/once.ts';
 import { createServices } from '../../shared/runtime/services.ts';
 import { readTemplate } from '../infra/template.ts';
 import { POLL, scan, startService } from '../stack/api/service.ts';
+import { startToolServer } from '../support/tool-server.ts';
 
 // A policy does not depend on the function's code, so nothing needs to be built.
 vi.mock('../../infra/aws/bundles.ts', async (original) => ({
@@ -22,6 +23,7 @@ new Subthread(company, 'Agents');
 const template = readTemplate(Template.fromStack(company).toJSON(), 'Agents');
 const table = template.one('DynamoDB::Table').arn;
 const queue = template.one('SQS::Queue', 'Queue').arn;
+const outbox = template.one('SQS::Queue', 'Outbox').arn;
 const bucket = template.one('S3::Bucket').arn;
 
 /** The calls that IAM knows by another name. A copy also reads its source, as a HEAD before it has. */
@@ -30,7 +32,7 @@ const S3_ACTIONS = { DeleteObjects: 'DeleteObject', HeadObject: 'GetObject', Cop
 /** What IAM would be asked about a call. */
 const PERMISSIONS = {
   dynamodb: (operation, { IndexName }) => `dynamodb:${operation} ${table}${IndexName ? `/index/${IndexName}` : ''}`,
-  sqs: (operation) => `sqs:${operation} ${queue}`,
+  sqs: (operation, { QueueUrl = '' } = {}) => `sqs:${operation} ${QueueUrl.endsWith('-outbox') ? outbox : queue}`,
   s3: (operation) =>
     operation === 'ListObjectsV2' ? `s3:ListBucket ${bucket}` : `s3:${S3_ACTIONS[operation] ?? operation} ${bucket}/*`,
 };
@@ -38,12 +40,16 @@ const PERMISSIONS = {
 /** Without it, S3 answers 403 and not 404 for an object that has been erased. */
 const TO_SEE_404 = `s3:ListBucket ${bucket}`;
 
+/** Lambda's poller makes these calls under the role of the function that it feeds. */
+const polling = (arn: string) =>
+  ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'].map((call) => `sqs:${call} ${arn}`);
+
 /** What a role needs although its function makes no such call here. */
 const UNSEEN = {
   api: [TO_SEE_404],
   stream: [TO_SEE_404],
-  // Lambda's poller makes these three calls under the worker's role.
-  worker: [TO_SEE_404, ...['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'].map(PERMISSIONS.sqs)],
+  worker: [TO_SEE_404, ...polling(queue)],
+  webhooks: [TO_SEE_404, ...polling(outbox)],
   // After a delete whose reply was lost, the store reads the item to learn whether it is gone.
   janitor: [PERMISSIONS.dynamodb('GetItem', {})],
 };
@@ -71,6 +77,10 @@ const { stack, api } = await startService({ overrides: record, env: { SUBTHREAD_
 async function tour() {
   const tenant = await api.as(['read', 'run', 'configure', 'admin'], 'tenant');
   await tenant.hire({ tools: [{ type: 'deliverables' }] });
+  const tools = await startToolServer();
+  onTestFinished(tools.close);
+  const hook = tools.serve(({ response }) => void response.writeHead(hook.calls.length === 1 ? 500 : 200).end());
+  await tenant.ok('PUT', '/webhooks/app', { url: hook.url });
   const large = randomBytes(40_000).toString('base64');
   const write = '/call write_deliverable {"name": "brief.md", "content": "A brief"}';
   const { id, upload } = await tenant.ok('POST', '/threads/t/files', {
@@ -93,6 +103,7 @@ async function tour() {
     model: 'boss',
     attachment: 'shared',
     thread: 't',
+    webhook: 'app',
     name: 'brief.md',
   };
   const values = { ...names, run: run.id, session: run.session.id };
@@ -110,9 +121,15 @@ async function tour() {
   const overdue = await tenant.delegate('later', 'Later', { wait: 0 });
   await tenant.ok('GET', `/threads/later/sessions/${overdue.session.id}/timeline`);
   const workspace = createServices(stack.settings, { clients: stack.clients }).deployment.workspace('tenant');
-  const { runs } = workspace.thread(await workspace.threads.get('later'));
+  const { runs, outbox: events } = workspace.thread(await workspace.threads.get('later'));
   await runs.postpone(await runs.get(overdue.id), 0);
   await expect.poll(() => made.janitor, POLL).toContain(PERMISSIONS.sqs('SendMessage'));
+
+  // The api announces a run that it cancels. The janitor announces one whose canceller died before it could.
+  await tenant.ok('POST', `/threads/later/runs/${overdue.id}/cancel`);
+  const untold = await runs.get((await tenant.delegate('later', 'Untold', { wait: 0 })).id);
+  await runs.postpone(await runs.cancelQueued(untold.id, await events.receivers('run.ended', untold)), 0);
+  await expect.poll(() => hook.calls.map(({ body }) => body.data.id), POLL).toContain(untold.id);
 
   await api.ok('DELETE', '/workspaces/tenant');
   await expect.poll(async () => JSON.stringify(await scan(stack)), POLL).not.toContain('tenant');

@@ -39,6 +39,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['compacted', 'compacted'],
     ['deleted', 'thread deleted'],
     ['poisoned', 'withheld'],
+    ['announced', 'run.ended'],
     ['secretive', 'run cancelled'],
   ])('with a crash after each write of the %s workload', async (workload, reached) => {
     const names = await simulation.strikes(workload, ['crash-after'], { quick: true });
@@ -124,6 +125,12 @@ describe('the simulation', { timeout: 300_000 }, () => {
     const names = await simulation.strikes('compacted', ['late-copy'], { quick: true });
     const { failures } = await simulation.playAll(names, { sabotage: 'unconditional-accept', mostFailures: 1 });
     expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^two final statuses/));
+  });
+
+  test('fails under the sabotage final-before-outbox, when a function dies just after a run is final', async () => {
+    const names = await simulation.strikes('announced', ['crash-after'], { quick: true });
+    const { failures } = await simulation.playAll(names, { sabotage: 'final-before-outbox', mostFailures: 1 });
+    expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^end not delivered/));
   });
 
   test('replays a seed event for event, whatever was played before', async () => {

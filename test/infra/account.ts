@@ -14,7 +14,7 @@ function permissionFor(template: Reader, service: string, request: IncomingMessa
   }
   const resource = {
     dynamodb: template.one('DynamoDB::Table').arn + (input.IndexName ? `/index/${input.IndexName}` : ''),
-    sqs: template.one('SQS::Queue', 'Queue').arn,
+    sqs: template.one('SQS::Queue', input.QueueUrl?.endsWith('-outbox') ? 'Outbox' : 'Queue').arn,
     secretsmanager: input.SecretId,
   }[service];
   return `${service}:${String(request.headers['x-amz-target']).split('.')[1]} ${resource}`;

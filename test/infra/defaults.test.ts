@@ -34,6 +34,7 @@ describe('state', () => {
       'AgentsBucketBEE5F3F8',
       'AgentsDeadLetterQueue9545F82D',
       'AgentsQueue85118598',
+      'AgentsOutboxC17265F4',
       'AgentsRootKey230C8A2C',
       'AgentsHeaderKey738C8954',
       'AgentsGateway6342F301',
@@ -58,7 +59,7 @@ describe('state', () => {
   test('is encrypted', () => {
     expect(template.one('DynamoDB::Table').SSESpecification).toEqual({ SSEEnabled: true });
     expect(JSON.stringify(template.one('S3::Bucket').BucketEncryption)).toContain('AES256');
-    expect(template.all('SQS::Queue').map((queue) => queue.SqsManagedSseEnabled)).toEqual([true, true]);
+    expect(template.all('SQS::Queue').map((queue) => queue.SqsManagedSseEnabled)).toEqual([true, true, true]);
   });
 
   test('can be restored for 35 days, and erased objects last no longer', () => {
@@ -143,8 +144,19 @@ describe('functions and the queue', () => {
     expect(deadLetters.FifoQueue).toBe(true);
   });
 
+  test('deliveries have a standard queue of their own, which Lambda accepts and caps', () => {
+    const outbox = template.one('SQS::Queue', 'Outbox');
+    expect([outbox.FifoQueue, outbox.VisibilityTimeout]).toEqual([undefined, template.lambda('webhooks').Timeout]);
+    expect(template.one('Lambda::EventSourceMapping', 'Webhooks')).toMatchObject({
+      EventSourceArn: outbox.arn,
+      BatchSize: 1,
+      FunctionResponseTypes: ['ReportBatchItemFailures'],
+      ScalingConfig: { MaximumConcurrency: 200 },
+    });
+  });
+
   test('the worker gets one message at a time, can report it failed and is capped by the mapping', () => {
-    expect(template.one('Lambda::EventSourceMapping')).toMatchObject({
+    expect(template.one('Lambda::EventSourceMapping', 'Worker')).toMatchObject({
       EventSourceArn: template.one('SQS::Queue', 'Queue').arn,
       FunctionName: template.lambda('worker').ref,
       BatchSize: 1,

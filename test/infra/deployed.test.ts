@@ -4,17 +4,20 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { ListObjectsV2Command } from '@aws-sdk/client-s3';
+import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
 import { BUNDLE_NAMES, FUNCTION_NAMES } from '../../infra/aws/bundles.ts';
 import { type Integration, startGateway } from '../../infra/local/gateway.ts';
 import { listen } from '../../infra/local/loopback.ts';
 import { startPoller } from '../../infra/local/poller.ts';
+import { openQueue } from '../../infra/local/queue.ts';
 import { ResponseStream } from '../../infra/local/response-stream.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { createCaller } from '../support/call.ts';
 import { PROVIDERS, type Provider, startProvider } from '../support/providers/index.ts';
 import { startTestStack, type TestStack } from '../support/stack.ts';
+import { startToolServer } from '../support/tool-server.ts';
 import { startAccount } from './account.ts';
 import { type Lambda, startLambda } from './lambda.ts';
 import { type Json, type Reader, ROOT, readTemplate, run } from './template.ts';
@@ -113,7 +116,7 @@ describe('the synthesised bundles, under the variables of the template', () => {
     (await (await stack.clients.s3()).send(new ListObjectsV2Command({ Bucket: stack.settings.bucket }))).KeyCount;
 
   async function startLambdas() {
-    const { table, bucket, queueUrl, endpoints } = stack.settings;
+    const { table, bucket, queueUrl, outboxUrl, endpoints } = stack.settings;
     account = keep(
       await startAccount(template, endpoints, {
         [template.one('SecretsManager::Secret', 'RootKey').ref]: ROOT_KEY,
@@ -126,6 +129,7 @@ describe('the synthesised bundles, under the variables of the template', () => {
       SUBTHREAD_TABLE: table,
       SUBTHREAD_BUCKET: bucket,
       SUBTHREAD_QUEUE_URL: queueUrl,
+      SUBTHREAD_OUTBOX_URL: outboxUrl,
       SUBTHREAD_DYNAMODB_URL: account.url,
       SUBTHREAD_SQS_URL: account.url,
       SUBTHREAD_S3_URL: account.url,
@@ -148,7 +152,7 @@ describe('the synthesised bundles, under the variables of the template', () => {
     // Only its emulators are used.
     stack = await startTestStack();
     keep({ close: stack.stop });
-    await Promise.all([stack.poller.pause(), stack.janitor.pause()]);
+    await Promise.all([stack.poller.pause(), stack.outbox.pause(), stack.janitor.pause()]);
     for (const name of PROVIDERS) providers[name] = keep(await startProvider(name, { reply: () => `from ${name}` }));
     await startLambdas();
 
@@ -170,9 +174,22 @@ describe('the synthesised bundles, under the variables of the template', () => {
     const { queue } = stack;
     const poller = startPoller({ queue, handler: lambdas.worker.invoke, workers: 4, timeoutSeconds: 60, log: console });
     keep({ close: poller.pause });
+    const outbox = openQueue(stack.clients.sqs, { url: stack.settings.outboxUrl, arn: '' });
+    const sending = { queue: outbox, handler: lambdas.webhooks.invoke, workers: 1, timeoutSeconds: 30, log: console };
+    keep({ close: startPoller(sending).pause });
     url = gateway.url;
     call = createCaller(url, ROOT_KEY);
     await ok('PUT', '/v1/agents/planner', {});
+  });
+
+  test('a webhook is told of an end, signed', async () => {
+    const { url, calls } = keep(await startToolServer()).serve(() => 'ok');
+    const { secret } = await ok('PUT', '/v1/webhooks/app', { url });
+    await attach('told', {});
+    const run = await delegate('told', 'Hello');
+    await expect.poll(() => calls, { timeout: 30_000 }).toHaveLength(1);
+    expect(new Webhook(secret).verify(calls[0].raw, calls[0].headers)).toMatchObject({ data: run });
+    await ok('DELETE', '/v1/webhooks/app');
   });
 
   test('the functions that the gateway streams from are marked as streaming, and no other', () => {

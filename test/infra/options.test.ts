@@ -4,6 +4,7 @@ import {
   App,
   aws_certificatemanager as acm,
   aws_ec2 as ec2,
+  aws_events as events,
   aws_kms as kms,
   aws_logs as logs,
   RemovalPolicy,
@@ -21,6 +22,7 @@ import { ROUTES } from '../../shared/contract/routes.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { buildFunctions, type Json, type Reader, ROOT, readTemplate } from './template.ts';
 
+const BUS = 'arn:aws:events:us-east-1:111111111111:event-bus/company';
 const ORIGINS = ['https://app.example.com', 'http://localhost:5173'];
 const TOPIC = 'arn:aws:sns:eu-west-1:111122223333:pager';
 const CERTIFICATE = 'arn:aws:acm:eu-west-1:111122223333:certificate/abc';
@@ -74,6 +76,7 @@ beforeAll(async () => {
     toolHosts: ['crm.internal', '10.0.3.7:8080'],
     browserOrigins: ORIGINS,
     workerConcurrency: 200,
+    eventBus: events.EventBus.fromEventBusArn(stack, 'Bus', BUS),
     workerMemory: 512,
     apiMemory: 256,
     throttleRate: 50,
@@ -164,7 +167,7 @@ test('encryptionKey encrypts all state, and every function may use it', () => {
   expect(JSON.stringify(key)).toContain('Key');
   const [bucket] = full.one('S3::Bucket').BucketEncryption.ServerSideEncryptionConfiguration;
   expect(bucket.ServerSideEncryptionByDefault.KMSMasterKeyID).toEqual(key);
-  expect(full.all('SQS::Queue').map((queue) => queue.KmsMasterKeyId)).toEqual([key, key]);
+  expect(full.all('SQS::Queue').map((queue) => queue.KmsMasterKeyId)).toEqual([key, key, key]);
   expect(full.all('SecretsManager::Secret').map((secret) => secret.KmsKeyId)).toEqual([key, key]);
   for (const name of FUNCTION_NAMES) {
     const grant = { Effect: 'Allow', Action: ['kms:Decrypt', 'kms:GenerateDataKey'], Resource: key };
@@ -176,6 +179,14 @@ test('without the console there is no function, route or output for it', () => {
   expect(trial.all('Lambda::Function', 'Console')).toEqual([]);
   expect(trial.methods().filter(({ path }) => path === '/' || path.startsWith('/assets'))).toEqual([]);
   expect([trial.output('ConsoleUrl'), full.output('ConsoleUrl')]).toEqual([undefined, 'https://agents.example.com/']);
+});
+
+test('every function knows of eventBus, and only the webhooks function may put events on it', () => {
+  for (const name of FUNCTION_NAMES) {
+    expect(readSettings(full.lambda(name).Environment.Variables).eventBus).toBe(BUS);
+    const granted = full.allowed(name).filter((pair) => pair.startsWith('events:'));
+    expect(granted).toEqual(name === 'webhooks' ? [`events:PutEvents ${BUS}`] : []);
+  }
 });
 
 test('backupDays bounds the backups of both the table and the bucket', () => {
@@ -232,7 +243,7 @@ test('limits, logs and the alarm topic are as given', () => {
   const stage = full.one('ApiGateway::Stage');
   expect(stage.MethodSettings).toMatchObject([{ ThrottlingRateLimit: 50, ThrottlingBurstLimit: 75 }]);
   expect(stage.AccessLogSetting.DestinationArn).toContain(full.one('Logs::LogGroup', 'AccessLogs').id);
-  expect(full.one('Lambda::EventSourceMapping').ScalingConfig.MaximumConcurrency).toBe(200);
+  expect(full.one('Lambda::EventSourceMapping', 'Worker').ScalingConfig.MaximumConcurrency).toBe(200);
   expect([full.lambda('worker'), full.lambda('api'), trial.lambda('api')].map((each) => each.MemorySize)).toEqual([
     512, 256, 1024,
   ]);

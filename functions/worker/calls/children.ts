@@ -64,7 +64,7 @@ async function report({ store }: RunScope, child: StoredRun): Promise<CallResult
 
 /** Gives the call an error for its result. If another worker has sent the child after all, its answer is the result. */
 async function refuse(scope: ActionScope, { call, head, request }: ChildCall, result: CallResult): Promise<void> {
-  if (await finalize(scope.store, head.id, { kind: 'unsent', head, request })) await appendResult(scope, call, result);
+  if (await finalize(scope.store, { kind: 'unsent', head, request })) await appendResult(scope, call, result);
 }
 
 async function send(scope: ActionScope, child: ChildCall): Promise<void> {
@@ -119,8 +119,7 @@ export async function stopChildren(scope: RunScope): Promise<void> {
   const children = await childCalls(scope);
   for (const child of children) {
     const { head, request } = child;
-    child.item ??=
-      (await finalize(store, head.id, { kind: 'unsent', head, request })) ?? (await store.runs.get(head.id));
+    child.item ??= (await finalize(store, { kind: 'unsent', head, request })) ?? (await store.runs.get(head.id));
   }
   // Queued ones go first, or one would start in the place of a cancelled sibling.
   for (const statuses of [['queued'], ['running', 'waiting']]) {

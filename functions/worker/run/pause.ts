@@ -2,6 +2,7 @@
  * A run is paused while a call of its own, or of any run under it, waits for an answer. The pause travels up the tree one
  * level at a time: a run writes it on its item and wakes its parent, which reads it there.
  */
+import { announcePending } from '../../../shared/runs/announce.ts';
 import { wakeParent } from '../../../shared/runs/finalize.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { waitingCalls } from '../../../shared/session/next.ts';
@@ -20,7 +21,7 @@ function pauseOf({ writer }: RunScope, children: PausedChild[]): Pause | undefin
   return { until: Math.min(...expiries), version, stepSeq, children };
 }
 
-/** Stops or restarts the run's clock, and tells the API, the janitor and the run's parent. */
+/** Stops or restarts the run's clock, and tells the API, the janitor, webhooks and the run's parent. */
 export async function publishPause(scope: RunScope, children: PausedChild[]): Promise<void> {
   const { writer, store, run, wake, redelivered, services } = scope;
   const pause = pauseOf(scope, children);
@@ -32,7 +33,14 @@ export async function publishPause(scope: RunScope, children: PausedChild[]): Pr
     // A pause that has expired further down ends with a wake from there. This one is only for the case that it is lost.
     const soon = services.now() + services.settings.overdueSeconds * 1000;
     const dueAt = pause && pause.until > services.now() ? pause.until : soon;
-    await store.runs.setPause(run.id, pause, dueAt);
+    const receivers = pause ? await store.outbox.receivers('run.pending', run) : [];
+    // Until its calls are in the outbox the run stays due soon, in case this worker dies and its message is lost.
+    const paused = await store.runs.setPause(run.id, pause, receivers.length > 0 ? Math.min(soon, dueAt) : dueAt);
+    if (receivers.length > 0) {
+      const current = paused ?? (await store.runs.get(run.id));
+      if (current) await announcePending(store, current, receivers);
+      await store.runs.postpone({ id: run.id, status: 'waiting' }, dueAt);
+    }
     // The runs behind a paused one cannot start before it goes on, so the janitor need not wake them either.
     const behind = pause ? writer.state.parked.filter((id) => changed || id === wake.run) : [];
     await Promise.all(behind.map((id) => store.runs.postpone({ id, status: 'queued' }, dueAt)));

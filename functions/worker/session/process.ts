@@ -1,7 +1,8 @@
 import { isFinal } from '../../../shared/contract/runs.ts';
 import { isStoppedFromAbove } from '../../../shared/runs/ancestors.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
-import { finalize, wakeParent } from '../../../shared/runs/finalize.ts';
+import { finalize, followUp } from '../../../shared/runs/finalize.ts';
+import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { WorkerDeps } from '../deps.ts';
 import { runLoop } from '../run/loop.ts';
 import type { RunReading } from '../run/stop-signal.ts';
@@ -32,7 +33,7 @@ export async function processSession(deps: WorkerDeps, delivery: Delivery): Prom
       await excuseOutage(scope, run, error);
       throw error;
     }
-    await finalizeLast(scope, { endedHere: true });
+    await finalizeLast(scope, { endedHere: run });
   }
   // An isolated session has one run, so its state is not worth the memory once that has ended.
   if (usedUp) log.uncache();
@@ -98,13 +99,13 @@ async function claimParked(scope: SessionScope): Promise<RunReading | undefined>
  * Finalizes the run that ended last, which its own worker may have died before doing. No run starts before this, so
  * only the last run of a session can have ended in the log and not on its item.
  */
-async function finalizeLast(scope: SessionScope, { endedHere = false } = {}): Promise<void> {
+async function finalizeLast(scope: SessionScope, { endedHere }: { endedHere?: StoredRun } = {}): Promise<void> {
   const { writer, store, redelivered, finalized } = scope;
   const { last } = writer.state;
   if (!last || finalized.has(last)) return;
-  const run = endedHere ? undefined : await store.runs.get(last.run);
-  if (endedHere || (run && !isFinal(run.status))) await finalize(store, last.run, { kind: 'ended', ...last });
-  // The earlier worker may have died after it made the item final, and before it woke the parent.
-  else if (run && redelivered) await wakeParent(store, run);
+  const run = endedHere ?? (await store.runs.get(last.run));
+  if (run && !isFinal(run.status)) await finalize(store, { kind: 'ended', ...last, run });
+  // The earlier worker may have died after it made the item final, and before it told anyone.
+  else if (run && redelivered) await followUp(store, run);
   finalized.add(last);
 }

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { AgentInput, AttachmentInput } from '../../../shared/contract/agents.ts';
 import { JsonObject, Slug } from '../../../shared/contract/common.ts';
 import { check } from '../../../shared/contract/validate.ts';
+import { WebhookInput } from '../../../shared/contract/webhooks.ts';
 import type { Environment } from '../../../shared/runtime/settings.ts';
 import type { Fault, Path, Source } from './source.ts';
 
@@ -17,7 +18,7 @@ const byId = (example: string): z.ZodType<Record<string, unknown>> =>
   z.record(z.string(), z.unknown(), { error: `must map each id to its fields, as in ${example}` });
 
 const Top = z.strictObject(
-  { agents: byId('"agents: {planner: {instructions: …}}"') },
+  { agents: byId('"agents: {planner: {instructions: …}}"'), webhooks: byId('"webhooks: {app: {url: …}}"').nullish() },
   { error: (issue) => (issue.code === 'invalid_type' ? 'must be an object with the field "agents"' : undefined) },
 );
 const AgentEntry = AgentInput.extend({
@@ -26,9 +27,12 @@ const AgentEntry = AgentInput.extend({
 
 const VARIABLE = /\$(\$?)\{(\w+)\}/g;
 /** Only these take variables. Instructions and schemas often hold `${…}` of their own. */
-const TAKES_VARIABLES = /^(endpoint|tools\.\d+)\.(url|headers\..+)$/;
+const TAKES_VARIABLES = /^(url|(endpoint|tools\.\d+)\.(url|headers\..+))$/;
 
-export function readDeclared(source: Source, env: Environment): Declared {
+export function readDeclared(
+  source: Source,
+  env: Environment,
+): { agents: Declared; webhooks: Map<string, WebhookInput> } {
   const faults: Fault[] = [];
 
   function parse<Value>(schema: z.ZodType<Value>, value: unknown, path: Path): Value | undefined {
@@ -68,7 +72,7 @@ export function readDeclared(source: Source, env: Environment): Declared {
   }
 
   const declared: Declared = new Map();
-  parse(Top, source.value, []);
+  parse(Object(source.value).webhooks ? Top.partial() : Top, source.value, []);
   for (const [id, value, path] of entries(Object(source.value).agents, ['agents'])) {
     const { attachments: _, ...input } = parse(AgentEntry, expand(value, path), path) ?? {};
     const attachments = new Map<string, AttachmentInput>();
@@ -78,6 +82,11 @@ export function readDeclared(source: Source, env: Environment): Declared {
     }
     declared.set(id, { input, attachments });
   }
+  const webhooks = new Map<string, WebhookInput>();
+  for (const [id, value, path] of entries(Object(source.value).webhooks, ['webhooks'])) {
+    const input = parse(WebhookInput, expand(value, path), path);
+    if (input) webhooks.set(id, input);
+  }
   if (faults.length > 0) throw source.refuse(faults);
-  return declared;
+  return { agents: declared, webhooks };
 }

@@ -1,14 +1,16 @@
 import { SubthreadError } from '../../../shared/client/index.ts';
 import { CONNECTION_FLAGS, CONNECTION_USAGE, connect } from '../connect.ts';
 import { readArguments, required } from '../flags.ts';
-import { count } from '../text.ts';
+import { count, describeSecret } from '../text.ts';
 import { readDeclared } from './declared.ts';
 import { type Change, plan, type Step } from './plan.ts';
 import { readSource, type Source } from './source.ts';
+import { planWebhooks } from './webhooks.ts';
 
 export const usage = `Usage: subthread apply FILE [options]
 
-Makes the agents and attachments of a YAML or JSON file ("-" is standard input). It never deletes an agent.
+Makes the agents, attachments and webhooks of a YAML or JSON file ("-" is standard input). It never deletes an agent
+or a webhook.
 
   agents:
     researcher:
@@ -16,13 +18,16 @@ Makes the agents and attachments of a YAML or JSON file ("-" is standard input).
     planner:
       attachments:
         research: { target: researcher, description: Finds facts., sessionMode: shared }
+  webhooks:
+    app: { url: https://app.example.com/hooks }
 
   --dry-run         Check the file and show what would change
   --prune           Detach what the file's agents have attached and the file does not list
 ${CONNECTION_USAGE}`;
 
-function describe({ action, kind, id, fields }: Change): string {
-  return `${action.padEnd(10)}${kind.padEnd(11)}${id}${fields.length > 0 ? ` (${fields.join(', ')})` : ''}`;
+function describe({ action, kind, id, fields, secret }: Change): string {
+  const line = `${action.padEnd(10)}${kind.padEnd(11)}${id}${fields.length > 0 ? ` (${fields.join(', ')})` : ''}`;
+  return secret ? `${line}\n${describeSecret(secret)}` : line;
 }
 
 /** The service's own refusals start with the field at fault, which leads to its line. */
@@ -40,7 +45,11 @@ export async function run(args: string[]): Promise<void> {
   const dryRun = flags['dry-run'];
   const source = await readSource(required(words[0], 'FILE'));
   const declared = readDeclared(source, process.env);
-  const steps = await plan(connect(flags), source, declared, flags);
+  const client = connect(flags);
+  const steps = [
+    ...(await plan(client, source, declared.agents, flags)),
+    ...(await planWebhooks(client, declared.webhooks)),
+  ];
 
   for (const step of steps) {
     if (!dryRun && step.change.action !== 'unchanged') {

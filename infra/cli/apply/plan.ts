@@ -8,11 +8,13 @@ import type { Fault, Path, Source } from './source.ts';
 
 export interface Change {
   action: 'create' | 'update' | 'detach' | 'unchanged';
-  kind: 'agent' | 'attachment';
-  /** `agent`, or `parent/attachment`. */
+  kind: 'agent' | 'attachment' | 'webhook';
+  /** An agent's or a webhook's id, or `parent/attachment`. */
   id: string;
   /** What an update changes. */
   fields: string[];
+  /** A new webhook's, once it is written. */
+  secret?: string;
 }
 
 export interface Step {
@@ -68,7 +70,7 @@ function targetsFirst(declared: Declared, kept: (parent: string) => Attachment[]
   return done;
 }
 
-function change(kind: Change['kind'], id: string, fields: string[] | undefined): Change {
+export function change(kind: Change['kind'], id: string, fields: string[] | undefined): Change {
   if (!fields) return { action: 'create', kind, id, fields: [] };
   return { action: fields.length > 0 ? 'update' : 'unchanged', kind, id, fields };
 }

@@ -3,6 +3,7 @@ import { isFinal } from '../../../shared/contract/runs.ts';
 import type { Item } from '../sim/table.ts';
 import type { World } from '../sim/world.ts';
 import { markersIn } from '../workloads/tasks.ts';
+import { checkEvents } from './events.ts';
 import { isLiveThread, type Life, markerOf, readLife, unpack } from './lives.ts';
 import { checkLogs, type Violations } from './logs.ts';
 import { checkMemory } from './memory.ts';
@@ -95,6 +96,7 @@ export function* checkAll(world: World): Violations {
   }
   for (const life of lives) {
     yield* checkFinished(world, life, { abandoned: true });
+    yield* checkEvents(life, world.seen);
     yield* checkUsage(life, world.seen);
     yield* checkStreams(life, world.seen);
   }

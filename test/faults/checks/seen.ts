@@ -42,6 +42,9 @@ export interface Seen {
   /** All events but deltas that each watcher was sent, over all its connections. */
   streams: { run: string; events: Json[] }[];
   calls: Call[];
+  /** Workspaces that got a webhook before their first run, and each request that a receiver took. */
+  hooked: Set<string>;
+  events: { workspace: string; id: string; type: string; data: Json }[];
   /** Each text that the model or the endpoint agent began to send for a step, and whether it was a whole reply. */
   written: { marker: string; text: string; whole: boolean }[];
   /** Markers of the tasks that the model has answered. */
@@ -79,6 +82,8 @@ export function nothingSeen(): Seen {
     shown: [],
     streams: [],
     calls: [],
+    hooked: new Set(),
+    events: [],
     written: [],
     answered: new Set(),
     errors: [],

@@ -3,6 +3,7 @@ import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { createApiHandler } from '../../../functions/api/handler.ts';
 import { createJanitorHandler } from '../../../functions/janitor/handler.ts';
 import { createStreamHandler } from '../../../functions/stream/handler.ts';
+import { createWebhooksHandler } from '../../../functions/webhooks/handler.ts';
 import { createWorkerHandler } from '../../../functions/worker/handler.ts';
 import { TIMEOUT_SECONDS } from '../../../infra/aws/timeouts.ts';
 import { once } from '../../../shared/runtime/once.ts';
@@ -20,6 +21,7 @@ const HANDLERS = {
   stream: createStreamHandler,
   worker: createWorkerHandler,
   janitor: createJanitorHandler,
+  webhooks: createWebhooksHandler,
 };
 type Name = keyof typeof HANDLERS;
 
@@ -31,6 +33,7 @@ export const SETTINGS = readSettings({
   SUBTHREAD_TABLE: 'subthread',
   SUBTHREAD_BUCKET: 'subthread',
   SUBTHREAD_QUEUE_URL: 'subthread.fifo',
+  SUBTHREAD_OUTBOX_URL: 'outbox',
   SUBTHREAD_ADMIN_KEY: ROOT_KEY,
   SUBTHREAD_ENCRYPTION_KEY: 'simulated',
   SUBTHREAD_STREAM_SECONDS: '3',
@@ -75,8 +78,8 @@ export function senderTo(service: Service, world: () => World) {
 
 /** Lambda: warm processes that each serve one invocation at a time, the queue's poller and the janitor's schedule. */
 export class Lambdas {
-  readonly busy: Record<Name, number> = { api: 0, stream: 0, worker: 0, janitor: 0 };
-  readonly #warm: Record<Name, Json[]> = { api: [], stream: [], worker: [], janitor: [] };
+  readonly busy: Record<Name, number> = { api: 0, stream: 0, worker: 0, janitor: 0, webhooks: 0 };
+  readonly #warm: Record<Name, Json[]> = { api: [], stream: [], worker: [], janitor: [], webhooks: [] };
   readonly #world: World;
   readonly #awaitingPass: (() => void)[] = [];
   /** The worker that is at work on each message. */

@@ -35,7 +35,8 @@ function stallMs({ random }: World): number {
 }
 
 function apply(world: World, call: Call): { output?: Json; error?: Error } {
-  const server = { dynamodb: world.table, sqs: world.queue, s3: world.bucket }[call.service];
+  const sqs = call.input.QueueUrl === 'outbox' ? world.outbox : world.queue;
+  const server = { dynamodb: world.table, sqs, s3: world.bucket }[call.service];
   const answer = (outcome) => {
     if (call.service === 'dynamodb')
       world.record?.push({ ...call, output: outcome.output, error: outcome.error?.name });

@@ -64,6 +64,15 @@ export const SABOTAGES = {
   ),
   'no-session-items': swallowing(puts('session#')),
   'no-janitor-wakes': swallowing(({ service }, { name }) => name === 'janitor' && service === 'sqs'),
+  // A final run's due time is written where the janitor never looks, as if it left the index with its final status.
+  'final-before-outbox': changing(
+    ({ input }) => Object.values(input.ExpressionAttributeNames ?? {}).includes('toTell'),
+    ({ ExpressionAttributeValues: values }) => ({
+      ExpressionAttributeValues: Object.fromEntries(
+        Object.entries(values).map(([name, value]) => [name, /^due:/.test(String(value)) ? 'nowhere' : value]),
+      ),
+    }),
+  ),
   'no-lease-renewal': swallowing(
     ({ operation }, from) => operation === 'ChangeMessageVisibility' && (leased.has(from) || !leased.add(from)),
   ),

@@ -72,8 +72,9 @@ async function rest(world: World, work: Promise<unknown>, alsoDone = () => true)
       world.broken = error;
     },
   );
-  const { clock, queue, lambdas } = world;
-  const idle = () => queue.messages.length === 0 && Object.values(lambdas.busy).every((count) => count === 0);
+  const { clock, queue, outbox, lambdas } = world;
+  const idle = () =>
+    queue.messages.length + outbox.length === 0 && Object.values(lambdas.busy).every((count) => count === 0);
   const rested = await clock.runUntil(() => !!world.broken || (done && idle() && alsoDone()), clock.now + LIMIT_MS);
   if (world.broken) throw world.broken;
   return rested;
@@ -145,6 +146,7 @@ export async function play(name: string, { sabotage, trace, record }: Options = 
     ...entries.map(({ type, reset }) => (reset ? 'reset' : type)),
     ...entries.flatMap(({ error, method, what, reason }) => error?.code ?? method ?? what ?? reason ?? []),
     ...seen.calls.map(({ kind }) => `${kind} call`),
+    ...seen.events.map(({ type }) => type),
     ...seen.streams.map(() => 'stream'),
     ...seen.ended.map(() => 'thread deleted'),
   ];

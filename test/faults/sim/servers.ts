@@ -2,6 +2,7 @@
 import { Readable } from 'node:stream';
 import type { Json } from '../../support/providers/types.ts';
 import { answerTo, END, markersIn, poisonOf, type Task } from '../workloads/tasks.ts';
+import { receiver } from './outbox.ts';
 import { begin, thinkingMs } from './outside.ts';
 import type { World } from './world.ts';
 
@@ -64,6 +65,7 @@ async function mcp(world: World, request: Json) {
 
 /** Answers in the place of undici's dispatcher, so no socket is opened and no name looked up. */
 export async function server(world: World, request: Json) {
+  if (request.path.startsWith('/hook/')) return receiver(world, request);
   if (request.path === '/mcp') return mcp(world, request);
   const task = await work(world, request, JSON.parse(request.body));
   if (!task) return reply(503, 'Down');

@@ -5,6 +5,7 @@ import { Bucket } from './bucket.ts';
 import { Clock, running } from './clock.ts';
 import { type Invocation, Lambdas } from './lambdas.ts';
 import type { Call } from './network.ts';
+import { Outbox } from './outbox.ts';
 import { Queue } from './queue.ts';
 import { Random } from './random.ts';
 import type { Sabotage } from './sabotage.ts';
@@ -16,6 +17,7 @@ export class World {
   readonly clock = new Clock();
   readonly bucket = new Bucket();
   readonly queue = new Queue(this.clock);
+  readonly outbox = new Outbox(this);
   readonly random: Random;
   /** A workload may change it. */
   readonly weather: Weather;

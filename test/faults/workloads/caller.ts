@@ -124,6 +124,11 @@ export class Caller {
     }
   }
 
+  async hook(): Promise<void> {
+    await this.request('putWebhook', { webhook: 'app' }, { url: `https://outside.invalid/hook/${this.workspace}` });
+    this.world.seen.hooked.add(this.workspace);
+  }
+
   async deleteThread(thread: string): Promise<void> {
     const { table, seen } = this.world;
     const live = () =>

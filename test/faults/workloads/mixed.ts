@@ -82,6 +82,7 @@ export function mixed(seed: number): Workload {
     const { clock } = caller.world;
     const users = new Random(`users ${seed}`);
     const { vias, pauses } = users.pick(HABITS);
+    if (seed % 3 === 0) await Promise.all([caller.hook(), tenant.hook()]);
     const user = async (_: unknown, index: number) => {
       const random = new Random(`user ${seed} ${index}`);
       const own = random.chance(0.8) ? caller : tenant;

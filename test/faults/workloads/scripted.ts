@@ -59,6 +59,15 @@ export const SCRIPTED = {
     for (const child of items.filter(({ parentRun }) => parentRun === parent.id)) await caller.cancel(child);
   },
 
+  /** A webhook is told of a run with a child, and of one that is cancelled in the queue by a caller who tries only once. */
+  async announced(caller) {
+    await caller.hook();
+    await caller.send('t', caller.task([[callsOf(caller)('temp')]]), { via: 'team' });
+    const { thread, id } = await caller.send('t', caller.task(), { via: 'team' });
+    caller.world.seen.cancelled.set(id, Number.POSITIVE_INFINITY);
+    await caller.request('cancelRun', { thread, run: id }, undefined, { impatient: true });
+  },
+
   /** A waiting parent runs out of time, and another out of delegations. */
   async limited(caller) {
     const call = callsOf(caller);

@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { afterAll, expect, test } from 'vitest';
 import { listen } from '../../../infra/local/loopback.ts';
 import { checkAnswer, operations } from '../../support/openapi.ts';
-import { startService } from '../api/service.ts';
+import { POLL, startService } from '../api/service.ts';
 import { anyRequest, plainRequest } from './requests.ts';
 
 /** For each operation. Raise it for a longer search. */
@@ -12,7 +12,9 @@ const REQUESTS = Number(process.env.FUZZ_REQUESTS ?? 20);
 
 const { stack, api } = await startService({ stage: 'prod' });
 const endpoint = await listen(
-  createServer((_, response) => response.setHeader('Content-Type', 'application/json').end('{"output":"ok"}')),
+  createServer(({ url }, response) =>
+    response.writeHead(url === '/down' ? 503 : 200, { 'Content-Type': 'application/json' }).end('{"output":"ok"}'),
+  ),
   { port: 0 },
 );
 afterAll(() => endpoint.close());
@@ -37,6 +39,8 @@ test('an answer that the document does not allow fails the test that got it', as
 async function furnish(name: string) {
   await api.hire({ tools: [{ type: 'deliverables' }] });
   for (const id of ['steady', 'spare']) await api.ok('PUT', `/agents/${id}`, {});
+  await api.ok('PUT', '/webhooks/app', { url: endpoint.url });
+  await api.ok('PUT', '/webhooks/down', { url: `${endpoint.url}/down`, agents: ['helper'] });
   const files = [{ name: 'a.md', mediaType: 'text/plain', data: '' }];
   const run = await api.delegate(name, '/call write_deliverable {"name":"a.md","content":"a"}', { files });
   await api.ok('PUT', '/agents/asker', { tools: [{ type: 'client', name: 'ask', description: 'd', inputSchema: {} }] });
@@ -44,6 +48,8 @@ async function furnish(name: string) {
     agent: 'asker',
     prompt: '/call ask',
   });
+  const failed = async () => (await api.ok('GET', '/webhooks/down/deliveries')).items.map(({ id }) => id);
+  await expect.poll(failed, POLL).not.toEqual([]);
   const { minted } = await api.as(['read'], name);
   const cursors = ['runs', 'timeline', 'agents', 'threads', 'sessions', 'keys', 'attachments', 'deliverables'].flatMap(
     (list) => ['1', '~'.repeat(1024)].map((place) => Buffer.from(`${list}:desc:${place}`).toString('base64url')),
@@ -59,6 +65,7 @@ async function furnish(name: string) {
       session: [run.session.id],
       name: ['a.md'],
     },
+    ...{ webhook: ['app', 'down'], delivery: await failed() },
     ...{ key: [minted.id], workspace: [name], model: ['steady', 'offline/echo'], cursor: cursors },
     ...{ url: [endpoint.url], mediaType: ['text/plain', 'image/png'], data: ['AAAA'], 'Last-Event-ID': ['100'] },
     ...{
@@ -90,7 +97,7 @@ const inOrder = [...operations.filter((one) => !takesAway(one)), ...operations.f
 test('the least that the document asks for is enough for every operation', async () => {
   const known = await furnish('first');
   for (const operation of inOrder) {
-    const own = operation.operationId === 'answerCall' && { run: known.paused };
+    const own = { answerCall: { run: known.paused }, resendDelivery: { webhook: ['down'] } }[operation.operationId];
     const { path, body } = plainRequest(operation, { ...known, ...own });
     const { status, text } = await stack.call(operation.method, path, body);
     expect(Object.keys(operation.responses), `${operation.operationId}: ${text}`).toContain(String(status));

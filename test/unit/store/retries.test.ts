@@ -71,7 +71,7 @@ describe('a write that the SDK repeats after a lost reply', () => {
     const { store } = await openThread(aws);
     await store.runs.create(CHILD, REQUEST, { dueAt: 0 });
     aws.loseNextReply();
-    await finalize(store, 'child', { kind: 'ended', seq: 2, status: 'completed' });
+    await finalize(store, { kind: 'ended', run: await store.runs.get('child'), seq: 2, status: 'completed' });
     expect(await store.runs.get('child')).toMatchObject({ status: 'completed', endSeq: 2 });
     expect(aws.queue.wakes).toMatchObject([{ run: 'parent' }]);
   });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { whyForbidden } from '../../../functions/worker/tools/remote/address.ts';
 import { createPost } from '../../../functions/worker/tools/remote/post.ts';
+import { whyForbidden } from '../../../shared/runtime/address.ts';
 import { startToolServer } from '../../support/tool-server.ts';
 
 // The rule is a pure function: nothing in this file connects to any of these addresses.

@@ -1,12 +1,12 @@
 import ipaddr from 'ipaddr.js';
-import type { Settings } from '../../../../shared/runtime/settings.ts';
+import type { Settings } from './settings.ts';
 
 export type AddressRules = Pick<Settings, 'toolHosts' | 'toolLoopback'>;
 
 /** IPv6 addresses outside this block reach no public host, though some of them embed an IPv4 address. */
 const GLOBAL_IPV6 = ipaddr.parseCIDR('2000::/3');
 
-/** Why a tool may not connect to `address`, which `url` resolved to; undefined if it may. */
+/** Why a tool or a webhook may not connect to `address`, which `url` resolved to; undefined if it may. */
 export function whyForbidden(rules: AddressRules, url: URL, address: string): string | undefined {
   const secure = url.protocol === 'https:';
   const port = Number(url.port || (secure ? 443 : 80));
