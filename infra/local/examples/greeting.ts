@@ -46,7 +46,9 @@ export async function curlLine(client: SubthreadClient, key: string): Promise<st
   const attachment = await client.attachments.get(PARENT, 'shared').catch(() => undefined);
   const { defaultModel } = await client.providers();
   const [thread, prompt] =
-    defaultModel === OFFLINE_MODEL ? [THREAD, 'What did I tell you first?'] : ['first-try', PROMPTS.join(' ')];
+    defaultModel === OFFLINE_MODEL
+      ? [THREAD, 'What did I tell you first?']
+      : ['first-try', 'The code word is plum. Say it back to me.'];
   const body = JSON.stringify({ parent: PARENT, attachment: 'shared', prompt });
   const quote = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
   const url = `${client.url}/v1/threads/${thread}/delegations?wait=20`;
