@@ -2,12 +2,12 @@
 import { cpSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Agent } from 'undici';
-import { afterAll, expect, test, vi } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { apiOf } from '../stack/api/service.ts';
 import { startProvider } from '../support/providers/index.ts';
 import { startTestStack } from '../support/stack.ts';
 import { startToolServer } from '../support/tool-server.ts';
+import { redirectCallsTo } from './redirect.ts';
 import { SUMMARY, TOKEN } from './scenes.ts';
 
 const release = join(import.meta.dirname, '../fixtures/release-0.1.0');
@@ -21,12 +21,7 @@ const answering = Promise.withResolvers<void>();
 const model = await startProvider('anthropic', { reply: () => answering.promise.then(() => 'finished') });
 const tools = await startToolServer();
 const find = tools.serve(() => answering.promise.then(() => 'a medlar'));
-
-// Sealed headers open only for the address that they were sealed for, whose port is no longer ours.
-const { request } = Agent.prototype;
-vi.spyOn(Agent.prototype, 'request').mockImplementation(function (options) {
-  return request.call(this, { ...options, origin: new URL(find.url).origin });
-});
+redirectCallsTo(find.url);
 
 // The service's clock goes on from the moment that the release was stopped, or the runs would be out of time.
 const behind = Date.now() - noted.at;
