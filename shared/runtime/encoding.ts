@@ -1,5 +1,8 @@
-// Node's own TextDecoder reads Windows-1252 as Latin-1 in some of the versions that the package supports.
-import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { getBOMEncoding, normalizeEncoding, TextDecoder as StandardDecoder } from '@exodus/bytes/encoding-lite.js';
+
+export function isEastAsian(encoding: string): boolean {
+  return /^(gb|big5|euc-|shift_jis|iso-2022-jp)/.test(encoding);
+}
 
 /** The encoding that bytes say they have: that of their byte order mark, else the declared charset, else UTF-8. */
 export function encodingOf(start: Uint8Array, mediaType = ''): string {
@@ -9,8 +12,11 @@ export function encodingOf(start: Uint8Array, mediaType = ''): string {
 
 /** The text, without a byte order mark. Undefined if the bytes are not valid in that encoding, or it is unknown. */
 export function decode(bytes: Uint8Array, encoding: string): string | undefined {
+  // Some supported versions of Node read Windows-1252 as Latin-1, so a library decodes. Its East Asian tables would
+  // slow every cold start, and Node has its own.
+  const Decoder = isEastAsian(encoding) ? TextDecoder : StandardDecoder;
   try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    return new Decoder(encoding, { fatal: true }).decode(bytes);
   } catch {
     return undefined;
   }

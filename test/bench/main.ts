@@ -20,6 +20,7 @@ const PARTS = {
   streams: 'the first delta, and 200 open streams',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
   webhooks: "a webhook's delay after its run's end, beside a receiver that hangs",
+  files: "a worker's memory with large files, and a run with none against the first release",
   bundles: "the client's size, the api's import time, and what a worker loads",
   console: 'the size of the first view, and a long timeline',
 };

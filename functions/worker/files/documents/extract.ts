@@ -25,8 +25,8 @@ async function runReader(document: DocumentBytes, limits: DocumentLimits, signal
   const reader = fork(READER, [JSON.stringify({ size: document.size, limits })], {
     // The parsers get no credentials. Node itself needs this one variable on Lambda.
     env: { LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH, TZ: 'UTC' },
-    // With a heap limit under the watchdog's, garbage is collected before it counts.
-    execArgv: [`--max-old-space-size=${Math.floor((limits.memoryBytes * 0.7) / 2 ** 20)}`],
+    // With a heap that stays well under the watchdog's limit, garbage is collected before it counts.
+    execArgv: [`--max-old-space-size=${Math.floor((limits.memoryBytes * 0.7) / 2 ** 20)}`, '--max-semi-space-size=4'],
     stdio: ['pipe', 'ignore', 'pipe', 'ipc'],
     serialization: 'advanced',
   });

@@ -1,5 +1,5 @@
 import { extname } from 'node:path';
-import { getBOMEncoding } from '@exodus/bytes/encoding.js';
+import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
 import * as z from 'zod';
 import { DELIVERABLE_TOOLS } from '../../../../shared/contract/agents.ts';
 import { FileName, MediaType } from '../../../../shared/contract/common.ts';
