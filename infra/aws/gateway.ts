@@ -13,6 +13,7 @@ import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
 import type { Route } from '../../shared/contract/route.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { PREFLIGHT } from '../../shared/http/cors.ts';
+import { GROUP_PATH, gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import type { BundleName } from './bundles.ts';
 import type { Config } from './config.ts';
 import type { Functions } from './functions.ts';
@@ -55,9 +56,10 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
     for (const path of CONSOLE_PATHS) restApi.root.resourceForPath(path).addMethod('GET', site);
   }
 
-  for (const [operationName, { path, method, via }] of Object.entries<Route>(ROUTES)) {
+  for (const [operationName, route] of Object.entries<Route>(ROUTES)) {
+    const path = gatewayPathOf(route);
     const resource = restApi.root.resourceForPath(path);
-    resource.addMethod(method, integrations[via], { operationName });
+    if (path !== GROUP_PATH) resource.addMethod(route.method, integrations[route.via], { operationName });
     if (browserOrigins.length > 0 && !resource.node.tryFindChild('OPTIONS')) {
       const preflight = resource.addCorsPreflight({
         allowOrigins: browserOrigins,
@@ -71,6 +73,7 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
       );
     }
   }
+  restApi.root.resourceForPath(GROUP_PATH).addMethod('ANY', integrations.api);
   // With no method to match, API Gateway reads a bearer key as a broken AWS signature. The handler answers 404.
   restApi.root.addResource('{proxy+}').addMethod('ANY', integrations.api);
 }

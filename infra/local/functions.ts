@@ -5,6 +5,7 @@ import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
 import { createJanitorHandler } from '../../functions/janitor/handler.ts';
 import { createStreamHandler } from '../../functions/stream/handler.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
+import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import { bundleFolder, type FunctionName } from '../aws/bundles.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
@@ -24,7 +25,11 @@ export function createRoutes(servicesFor: (name: FunctionName) => Services): Gat
     console: { name: 'console', streaming: createConsoleHandler(() => bundleFolder('console')) },
   } satisfies Record<string, Integration>;
   return [
-    ...Object.values(ROUTES).map(({ method, path, via }) => ({ method, path, integration: lambdas[via] })),
+    ...Object.values(ROUTES).map((route) => ({
+      method: route.method,
+      path: gatewayPathOf(route),
+      integration: lambdas[route.via],
+    })),
     ...CONSOLE_PATHS.map((path) => ({ method: 'GET', path, integration: lambdas.console })),
   ];
 }

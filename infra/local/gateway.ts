@@ -6,11 +6,11 @@ import { LIMITS } from '../../shared/contract/limits.ts';
 import { Problem, type ProblemBody } from '../../shared/contract/problem.ts';
 import { PREFLIGHT } from '../../shared/http/cors.ts';
 import { dialectOf, errorAnswer, noRoute } from '../../shared/http/errors.ts';
+import { createRouter, type Resource } from '../../shared/http/router.ts';
 import { invoke } from './lambda.ts';
 import { type Listening, listen } from './loopback.ts';
 import { readTarget, toProxyEvent } from './proxy-event.ts';
 import { ResponseStream, writeHead } from './response-stream.ts';
-import { createRouter, type Resource } from './router.ts';
 import { BUCKET_PATH, type SignedRequestHandler } from './signed-requests.ts';
 import { StartError } from './start-error.ts';
 

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import type { APIGatewayEventIdentity, APIGatewayProxyEvent } from 'aws-lambda';
+import type { Match, Resource } from '../../shared/http/router.ts';
 import { ACCOUNT } from './lambda.ts';
-import type { Match, Resource } from './router.ts';
 
 type Pair = [name: string, value: string];
 

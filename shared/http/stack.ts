@@ -11,6 +11,7 @@ import { authorize, createAuthenticate } from './auth.ts';
 import type { Answer, Handlers, RoutesVia } from './call.ts';
 import { EXPOSED_HEADERS } from './cors.ts';
 import { asProblem, dialectOf, errorAnswer, noRoute } from './errors.ts';
+import { ungrouped } from './grouped-routes.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { baseUrlOf, readBody, readParameters, readQuery } from './request.ts';
 
@@ -59,7 +60,8 @@ export function createHttpHandler<Via extends Route['via']>(
     }),
   );
 
-  async function dispatch(event: APIGatewayProxyEvent, { awsRequestId }: Context): Promise<HttpResult> {
+  async function dispatch(given: APIGatewayProxyEvent, { awsRequestId }: Context): Promise<HttpResult> {
+    const event = ungrouped(given);
     const name = `${event.httpMethod} ${event.resource}`;
     const { route, handle } = served.get(name) ?? {};
     const toProblem = (error: unknown): Problem => asProblem(services, error, { requestId: awsRequestId, route: name });

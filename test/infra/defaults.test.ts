@@ -6,6 +6,7 @@ import { Subthread } from '../../infra/aws/index.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { PROBLEMS } from '../../shared/contract/problem.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
+import { GROUP_PATH, gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
 import { buildFunctions, type Reader, readTemplate } from './template.ts';
@@ -177,8 +178,13 @@ describe('functions and the queue', () => {
 });
 
 describe('the gateway', () => {
-  const methodOf = ({ method, path }) =>
-    template.methods().find((each) => each.HttpMethod === method && each.path === path);
+  const nameOf = (route) =>
+    gatewayPathOf(route) === GROUP_PATH ? `ANY ${GROUP_PATH}` : `${route.method} ${route.path}`;
+  const methodOf = (route) => template.methods().find((each) => `${each.HttpMethod} ${each.path}` === nameOf(route));
+
+  test('leaves the construct under 160 resources', () => {
+    expect(template.size).toBeLessThan(160);
+  });
 
   test('is regional, and leaves the settings of the account alone', () => {
     expect(template.one('ApiGateway::RestApi').EndpointConfiguration.Types).toEqual(['REGIONAL']);
@@ -186,7 +192,7 @@ describe('the gateway', () => {
   });
 
   test('has the routes of the contract, the console and a catch-all, with no authorizer', () => {
-    const routes = Object.values(ROUTES).map(({ method, path }) => `${method} ${path}`);
+    const routes = new Set(Object.values(ROUTES).map(nameOf));
     const methods = template.methods();
     expect(methods.map(({ HttpMethod, path }) => `${HttpMethod} ${path}`).sort()).toEqual(
       [...routes, 'GET /', 'GET /assets/{file}', 'ANY /{proxy+}'].sort(),

@@ -14,6 +14,7 @@ import { startPoller } from '../../infra/local/poller.ts';
 import { openQueue } from '../../infra/local/queue.ts';
 import { ResponseStream } from '../../infra/local/response-stream.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
+import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import { createCaller } from '../support/call.ts';
 import { PROVIDERS, type Provider, startProvider } from '../support/providers/index.ts';
 import { startTestStack, type TestStack } from '../support/stack.ts';
@@ -70,6 +71,7 @@ describe('npm run synth', () => {
       'Bucket83908E77',
       'DeadLetterQueue9F481546',
       'Queue4A7E3555',
+      'Outbox27BBF20A',
       'RootKeyEC9149F6',
       'HeaderKey37CBA606',
       'Gateway43CB3636',
@@ -167,7 +169,11 @@ describe('the synthesised bundles, under the variables of the template', () => {
     const integrations = { api: { name: 'api', buffered: lambdas.api.invoke }, stream: streamed('stream') };
     const gateway = keep(await startGateway({ port: 0, stage: 'prod', log: console }));
     gateway.serve([
-      ...Object.values(ROUTES).map(({ method, path, via }) => ({ method, path, integration: integrations[via] })),
+      ...Object.values(ROUTES).map((route) => ({
+        ...route,
+        path: gatewayPathOf(route),
+        integration: integrations[route.via],
+      })),
       ...CONSOLE_PATHS.map((path) => ({ method: 'GET', path, integration: streamed('console') })),
       { method: 'GET', path: '/{proxy+}', integration: integrations.api },
     ]);
@@ -184,12 +190,11 @@ describe('the synthesised bundles, under the variables of the template', () => {
 
   test('a webhook is told of an end, signed', async () => {
     const { url, calls } = keep(await startToolServer()).serve(() => 'ok');
-    const { secret } = await ok('PUT', '/v1/webhooks/app', { url });
+    const { secret } = await ok('PUT', '/v1/webhooks/app', { url, agents: ['told'] });
     await attach('told', {});
     const run = await delegate('told', 'Hello');
     await expect.poll(() => calls, { timeout: 30_000 }).toHaveLength(1);
     expect(new Webhook(secret).verify(calls[0].raw, calls[0].headers)).toMatchObject({ data: run });
-    await ok('DELETE', '/v1/webhooks/app');
   });
 
   test('the functions that the gateway streams from are marked as streaming, and no other', () => {
@@ -272,7 +277,7 @@ describe('the synthesised bundles, under the variables of the template', () => {
   test('every GET route answers', async () => {
     const [{ id: run, session }] = (await ok('GET', '/v1/threads/t/runs?attachment=writer')).items;
     const parameters = { workspace: 'default', agent: 'planner', attachment: 'echo', thread: 't', name: 'brief.md' };
-    const values = { ...parameters, run, session: session.id, model: 'echo' };
+    const values = { ...parameters, run, session: session.id, model: 'echo', webhook: 'app' };
     for (const { path } of Object.values(ROUTES).filter(
       ({ method, statuses }) => method === 'GET' && statuses[0] === 200,
     )) {

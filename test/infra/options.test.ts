@@ -19,6 +19,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { FUNCTION_NAMES } from '../../infra/aws/bundles.ts';
 import { Subthread } from '../../infra/aws/index.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
+import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { buildFunctions, type Json, type Reader, ROOT, readTemplate } from './template.ts';
 
@@ -224,7 +225,7 @@ test('a custom domain is regional, serves the stage at its root and becomes the 
 
 test("the gateway answers each path's preflight, and lets pages read its own errors", () => {
   const preflights = full.methods().filter(({ HttpMethod }) => HttpMethod === 'OPTIONS');
-  expect(new Set(preflights.map(({ path }) => path))).toEqual(new Set(Object.values(ROUTES).map(({ path }) => path)));
+  expect(new Set(preflights.map(({ path }) => path))).toEqual(new Set(Object.values(ROUTES).map(gatewayPathOf)));
   for (const { Integration } of preflights) {
     const [{ ResponseParameters, ResponseTemplates }] = Integration.IntegrationResponses;
     expect(Integration.Type).toBe('MOCK');

@@ -52,6 +52,7 @@ export function readTemplate(template: Json, prefix = '') {
     all,
     one,
     statements,
+    size: Object.keys(Resources).filter((id) => id.startsWith(prefix)).length,
     /** The logical ids of what a deployment could not afford to have replaced. */
     stateIds: () => STATE.flatMap((type) => all(type).map(({ id }) => id)),
     lambda: (name: string) => one('Lambda::Function', `${titled(name)}Function`),

@@ -1,7 +1,7 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
-import { createRouter } from '../../infra/local/router.ts';
 import { openApiDocument } from '../../shared/contract/openapi.ts';
+import { createRouter } from '../../shared/http/router.ts';
 
 /** The document leaves answers open for later releases. This release must send no field that it does not name. */
 function closed(_name: string, value) {

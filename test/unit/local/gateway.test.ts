@@ -5,7 +5,7 @@ import { pipeline } from 'node:stream/promises';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { startGateway } from '../../../infra/local/gateway.ts';
 import { provideAwsLambda } from '../../../infra/local/response-stream.ts';
-import { createRouter } from '../../../infra/local/router.ts';
+import { createRouter } from '../../../shared/http/router.ts';
 import { createCaller } from '../../support/call.ts';
 
 const MIB = 1024 * 1024;

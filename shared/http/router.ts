@@ -12,6 +12,9 @@ export interface Match<Route> {
 
 const isParameter = (segment: string): boolean => segment.startsWith('{');
 
+/** It takes the rest of the path. */
+const isGreedy = (segment = ''): boolean => segment.endsWith('+}');
+
 /** As on API Gateway, one trailing slash is ignored. */
 const segmentsOf = (path: string): string[] => path.replace(/\/$/, '').split('/');
 
@@ -22,7 +25,11 @@ export function createRouter<Route extends Resource>(
   const resources = routes
     .map((route) => {
       const pattern = segmentsOf(route.path);
-      return { route, pattern, rank: pattern.map((segment) => Number(isParameter(segment))).join('') };
+      return {
+        route,
+        pattern,
+        rank: pattern.map((segment) => Number(isParameter(segment)) + Number(isGreedy(segment))).join(''),
+      };
     })
     .sort((a, b) => a.rank.localeCompare(b.rank));
 
@@ -30,13 +37,15 @@ export function createRouter<Route extends Resource>(
     const segments = segmentsOf(path);
     const fitting = resources.filter(
       ({ pattern }) =>
-        pattern.length === segments.length &&
+        (isGreedy(pattern.at(-1)) ? pattern.length <= segments.length : pattern.length === segments.length) &&
         pattern.every((part, at) => (isParameter(part) ? segments[at] !== '' : segments[at] === part)),
     );
     const found = fitting.find(({ route, rank }) => rank === fitting[0]?.rank && route.method === method);
     if (!found) return undefined;
     const parameters = found.pattern.flatMap((part, at) =>
-      isParameter(part) ? [[part.slice(1, -1), segments[at]]] : [],
+      isParameter(part)
+        ? [[part.replace(/[{+}]/g, ''), isGreedy(part) ? segments.slice(at).join('/') : segments[at]]]
+        : [],
     );
     return { route: found.route, parameters: Object.fromEntries(parameters) };
   };
