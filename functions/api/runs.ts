@@ -7,16 +7,21 @@ import { answerCall } from '../../shared/runs/answer.ts';
 import { cancel } from '../../shared/runs/cancel.ts';
 import { findRun, findThreadStore } from '../../shared/runs/find.ts';
 import { delegate, resetSession, type Submitted, sendMessage } from '../../shared/runs/submit.ts';
-import { waitForEnd } from '../../shared/runs/wait.ts';
+import { waitForEnd, waitUntilBlocked } from '../../shared/runs/wait.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import { threadUrl, viewRun } from '../../shared/views/run.ts';
 import { bufferedRun } from './buffered-run.ts';
 
-type Waiting = KeyedCall & { query: { wait: number; until?: 'end' | 'pending' } };
+type Waiting = KeyedCall & { query: { wait: number; until?: 'end' | 'pending' | 'blocked' } };
 
 async function afterWait({ baseUrl, query }: Waiting, store: ThreadStore, run: StoredRun): Promise<Run> {
-  return bufferedRun(await viewRun(baseUrl, store, await waitForEnd(store, run, query.wait, query)));
+  const { wait, until } = query;
+  const waited =
+    until === 'blocked'
+      ? await waitUntilBlocked(store, run, wait)
+      : { run: await waitForEnd(store, run, wait, { until }) };
+  return bufferedRun({ ...(await viewRun(baseUrl, store, waited.run)), blockedBy: waited.waiting?.blockedBy });
 }
 
 async function accepted(call: Waiting, submit: () => Promise<Submitted>): Promise<Answer<Run>> {

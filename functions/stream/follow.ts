@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { PendingCall } from '../../shared/contract/pending.ts';
 import { isFinal } from '../../shared/contract/runs.ts';
 import type { Delta } from '../../shared/contract/streamed.ts';
+import type { Waiting } from '../../shared/contract/waiting-note.ts';
+import { watchBlockingCall } from '../../shared/runs/blocked.ts';
 import { callsOf, type Entry, textOf } from '../../shared/session/entries.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
@@ -18,8 +19,8 @@ const CHECK_MS = 2_000;
 export type Happening =
   | { type: 'entry'; entry: Entry }
   | ({ type: 'delta' } & Delta)
-  /** The calls that wait in the run's tree, whenever they change. */
-  | { type: 'pending'; pending: PendingCall[] }
+  /** The calls that wait in the run's tree, or the one that it waits behind, whenever they change. */
+  | ({ type: 'pending' } & Waiting)
   /** After each poll, so that a consumer can keep its connection alive, or stop. */
   | { type: 'tick' }
   /** The run is final, or the time is up. */
@@ -58,6 +59,7 @@ export async function* follow(
   /** The last step may lead to a pause, which shows only on the run's item. */
   let mayPause = false;
   let pauseVersion: string | undefined;
+  const blockingCall = watchBlockingCall(store);
 
   while (run) {
     seq = Math.max(seq, run.afterSeq ?? 0);
@@ -86,9 +88,11 @@ export async function* follow(
     }
     if (isFinal(run.status) || performance.now() - began >= seconds * 1000) return yield { type: 'last', run };
 
-    if (run.pause?.version !== pauseVersion) {
-      pauseVersion = run.pause?.version;
-      yield { type: 'pending', pending: await pendingCalls(store, run) };
+    const blockedBy = await blockingCall(run);
+    const version = run.pause?.version ?? blockedBy?.callId;
+    if (version !== pauseVersion) {
+      pauseVersion = version;
+      yield { type: 'pending', pending: await pendingCalls(store, run), blockedBy };
     }
 
     live = true;

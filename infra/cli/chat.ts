@@ -1,4 +1,5 @@
-import { createInterface } from 'node:readline';
+import { createInterface, type Interface } from 'node:readline';
+import { hasTerminal } from './ask.ts';
 import { connect } from './connect.ts';
 import { Interrupted } from './exit.ts';
 import { readFiles, readText } from './files.ts';
@@ -11,11 +12,12 @@ export const usage = `Usage: subthread chat AGENT [PROMPT] [options]
 
 Sends PROMPT to a hosted orchestrator and prints its answer; "-" sends all of standard input.
 With no PROMPT, each line of input is a message. Ctrl-C cancels the answer under way; Ctrl-D leaves.
+On a terminal it asks about each call that waits. Without one it says what waits, and exits with 4.
 
 ${RUN_USAGE}`;
 
-async function converse(say: (prompt: string) => Promise<void>): Promise<void> {
-  const terminal = Boolean(process.stdin.isTTY && process.stderr.isTTY);
+async function converse(say: (prompt: string, lines: Interface) => Promise<boolean>): Promise<void> {
+  const terminal = hasTerminal();
   const lines = createInterface({ input: process.stdin, output: process.stderr, terminal, prompt: '> ' });
   let [open, answering] = [true, false];
   lines.on('close', () => {
@@ -28,7 +30,12 @@ async function converse(say: (prompt: string) => Promise<void>): Promise<void> {
   for await (const line of lines) {
     answering = true;
     try {
-      if (line.trim()) await say(line);
+      if (line.trim() && !(await say(line, lines))) {
+        // They would only queue up behind the paused run.
+        if (!terminal) console.error('subthread: Any later lines of the input were not sent.');
+        lines.close();
+        return void process.stdin.destroy();
+      }
     } catch (error) {
       if (!(terminal && error instanceof Interrupted)) throw error;
       console.error('· cancelled');
@@ -49,9 +56,11 @@ export async function run(args: string[]): Promise<void> {
   await client.agents.get(agent);
   const outputSchema = await readOutputSchema(flags['output-schema']);
   const show = await createShow(client, flags);
-  const say = (prompt: string): Promise<void> =>
-    show((thread, options) =>
-      client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema, secrets }, options),
+  const say = (prompt: string, lines?: Interface): Promise<boolean> =>
+    show(
+      (thread, options) =>
+        client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema, secrets }, options),
+      lines,
     );
 
   if (words.length === 1) return converse(say);

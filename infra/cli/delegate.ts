@@ -10,6 +10,7 @@ export const usage = `Usage: subthread delegate PARENT ATTACHMENT [PROMPT] [opti
 
 Hands a prompt to a sub-agent and prints its output. With no PROMPT, or "-", it reads standard input.
 Progress goes to standard error. Ctrl-C cancels the run.
+On a terminal it asks about each call that waits. Without one it says what waits, and exits with 4.
 
   --idempotency-key <key>
                     With --thread: repeating the command finds the same run

@@ -7,6 +7,8 @@ export const EXIT = {
   failed: 2,
   /** The service could not be reached, or failed. */
   unavailable: 3,
+  /** A run waits for an answer, and is left waiting. */
+  waiting: 4,
   interrupted: 130,
 } as const;
 

@@ -14,10 +14,11 @@ interface Command {
 
 const COMMANDS: Record<string, Command> = {
   dev: { summary: 'Run the whole service on this machine', load: () => import('./dev.ts') },
-  demo: { summary: 'Play the three examples and print their timelines', load: () => import('./demo.ts') },
+  demo: { summary: 'Play the four examples and print their timelines', load: () => import('./demo.ts') },
   apply: { summary: 'Create or update agents and attachments from a file', load: () => import('./apply/index.ts') },
   delegate: { summary: 'Hand a prompt to a sub-agent', load: () => import('./delegate.ts') },
   chat: { summary: 'Talk to a hosted orchestrator', load: () => import('./chat.ts') },
+  answer: { summary: 'Approve, deny or answer a call that waits', load: () => import('./answer.ts') },
   timeline: { summary: "Show a thread's sessions, entry by entry", load: () => import('./timeline.ts') },
   webhooks: { summary: 'Manage webhooks and their failed deliveries', load: () => import('./webhooks.ts') },
   reseal: { summary: 'Encrypt stored headers under a new header key', load: () => import('./reseal.ts') },

@@ -50,6 +50,10 @@ export class Progress {
         for (const { name, input } of event.toolCalls) this.note(`→ ${oneLine(`${name}: ${describeInput(input)}`)}`);
         this.warn(event.warnings);
         break;
+      case 'answered':
+        if (event.childRun) this.#delegations.push(event.callId);
+        this.note(`· ${oneLine(`${event.name}: ${event.answer === 'result' ? 'answered' : event.answer}`)}`);
+        break;
       case 'tool_result': {
         const result = this.#delegations.includes(event.callId) ? describeResult(event.output) : event.output;
         this.note(`${event.isError ? '✗' : '←'} ${oneLine(`${event.name}: ${result}`)}`);

@@ -1,5 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { type Run, type RunOptions, type SubthreadClient, SubthreadError } from '../../shared/client/index.ts';
+import type { Interface } from 'node:readline';
+import {
+  hasEnded,
+  type Run,
+  type RunEvent,
+  type RunOptions,
+  type SubthreadClient,
+  SubthreadError,
+} from '../../shared/client/index.ts';
+import { askOnTerminal, describeWaiting, hasTerminal } from './ask.ts';
 import { CONNECTION_FLAGS, CONNECTION_USAGE } from './connect.ts';
 import { EXIT, interruptible, isUnavailable } from './exit.ts';
 import { createSaver } from './files.ts';
@@ -37,23 +46,55 @@ export interface ShowFlags {
 
 export type Start = (thread: string, options: RunOptions) => Promise<Run>;
 
-/** A function that follows the run which `start` makes, prints its output and sets the exit code. Ctrl-C cancels it. */
-export async function createShow(client: SubthreadClient, flags: ShowFlags): Promise<(start: Start) => Promise<void>> {
+/** Follows the run which `start` gives, prints its output and sets the exit code. False if the run is left waiting. */
+export type Show = (start: Start, lines?: Interface) => Promise<boolean>;
+
+/** Puts one question at a time, and holds progress back meanwhile, so that nothing scrolls what is being approved. */
+function takeTurns(
+  progress: Progress,
+  lines: Interface | undefined,
+): Required<Pick<RunOptions, 'onEvent' | 'onPending'>> & { shown(): Promise<unknown> } {
+  let last: Promise<unknown> = Promise.resolve();
+  function inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    const done = last.then(work);
+    last = done.catch(() => {});
+    return done;
+  }
+  return {
+    onEvent: (event: RunEvent) => void inTurn(() => progress.show(event)),
+    onPending: (call, { signal }) =>
+      inTurn(() => {
+        if (signal.aborted) return undefined;
+        progress.finish({ output: null });
+        return askOnTerminal(call, signal, lines);
+      }),
+    shown: () => last,
+  };
+}
+
+export async function createShow(client: SubthreadClient, flags: ShowFlags): Promise<Show> {
   const { thread = `cli-${randomBytes(6).toString('hex')}`, out, quiet, json } = flags;
   const save = out === undefined ? undefined : await createSaver(client, out);
   // An answer that must be JSON is printed once it has been checked.
   const live = !quiet && !json && flags['output-schema'] === undefined;
   let known = flags.thread !== undefined;
 
-  return async (start) => {
+  return async (start, lines) => {
     const progress = new Progress(process);
+    const { onEvent, onPending, shown } = takeTurns(progress, lines);
     let accepted: Run | undefined;
     function onStart(run: Run): void {
       if (!quiet && !json && !known) progress.note(`· new thread; continue it with --thread ${thread}`);
       [accepted, known] = [run, true];
     }
     const run = await interruptible((signal) =>
-      start(thread, { signal, onStart, onEvent: live ? (event) => progress.show(event) : undefined }),
+      start(thread, {
+        signal,
+        onStart,
+        onEvent: live ? onEvent : undefined,
+        onPending: hasTerminal() && !json ? onPending : undefined,
+        until: 'blocked',
+      }).finally(shown),
     ).catch((error) => {
       progress.finish({ output: null });
       if (!(accepted && error instanceof SubthreadError && isUnavailable(error))) throw error;
@@ -67,9 +108,15 @@ export async function createShow(client: SubthreadClient, flags: ShowFlags): Pro
     if (!json && run.truncated?.includes('output')) {
       progress.note(`subthread: the output was cut short; "subthread timeline ${thread}" has all of it.`);
     }
+    if (!hasEnded(run)) {
+      if (!json) progress.note(describeWaiting(run));
+      process.exitCode = EXIT.waiting;
+      return false;
+    }
     for await (const path of save?.(run) ?? []) if (live) progress.note(`· saved ${printable(path)}`);
-    if (run.status === 'completed') return;
+    if (run.status === 'completed') return true;
     process.exitCode = EXIT.failed;
     if (!json) progress.note(`subthread: ${oneLine(describeEnd(run), 1000)}`);
+    return true;
   };
 }

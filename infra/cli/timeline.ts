@@ -29,11 +29,19 @@ function rowsOf(entry: TimelineEntry, shown: Set<string>): [string, string | nul
       return [
         ['reasoning', entry.reasoning],
         ['reply', entry.text],
-        ...entry.toolCalls.map(({ name, input }): [string, string] => ['call', `${name}: ${describeInput(input)}`]),
+        ...entry.toolCalls.map(({ name, input, waitsFor }): [string, string] => [
+          waitsFor ? 'asks' : 'call',
+          `${name}: ${describeInput(input)}`,
+        ]),
         ['warning', entry.warnings.join('\n')],
       ];
     case 'tool_result':
       return [[entry.isError ? 'error' : 'result', `${entry.name}: ${entry.output}`]];
+    case 'answered': {
+      const { answer, name, keyId, answeredAt, reason } = entry;
+      const label = answer === 'result' ? 'answered' : answer;
+      return [[label, `${name}, by the key ${keyId} at ${answeredAt}${reason ? `: ${reason}` : ''}`]];
+    }
     case 'deliverable':
       return [['file', `${entry.name}, version ${entry.version}, ${entry.mediaType}, ${entry.size} bytes`]];
     case 'compacted':

@@ -1,6 +1,7 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import type { Run } from '../contract/runs.ts';
 import type { TimelineEntry } from '../contract/sessions.ts';
+import type { Waiting } from '../contract/waiting-note.ts';
 import { sleep } from './retry.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
@@ -13,8 +14,14 @@ export interface DeltaEvent {
   offset: number;
 }
 
+/** All the calls that wait now, sent whenever they change and again on a new connection. */
+export interface PendingEvent extends Waiting {
+  type: 'pending';
+}
+
 /** `ended` is always the last. */
-export type RunEvent = Exclude<TimelineEntry, { type: 'ended' }> | DeltaEvent | { type: 'ended'; run: Run };
+export type RunEvent =
+  Exclude<TimelineEntry, { type: 'ended' }> | DeltaEvent | PendingEvent | { type: 'ended'; run: Run };
 
 export interface EventOptions extends CallOptions {
   /** The `seq` of the last entry that the caller already has. */

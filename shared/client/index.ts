@@ -12,6 +12,7 @@ export type {
 } from '../contract/agents.ts';
 export type { Order, Page } from '../contract/common.ts';
 export type { Link, Upload, UploadInput } from '../contract/files.ts';
+export type { AnswerInput, PendingCall, PendingKind } from '../contract/pending.ts';
 export type { Deliverable, FileInput, Receipt, Run, RunError, RunFile, RunStatus, Usage } from '../contract/runs.ts';
 export type { RunSecrets } from '../contract/secrets.ts';
 export type { ContextPart, RunContext, Session, SessionDetail, TimelineEntry, ToolCall } from '../contract/sessions.ts';
@@ -21,8 +22,9 @@ export type { Delivery, RotationInput, Webhook, WebhookEvent, WebhookInput } fro
 export type { WriteOptions } from './agents.ts';
 export { SubthreadClient } from './client.ts';
 export { type ErrorCode, SubthreadError } from './error.ts';
-export type { DeltaEvent, EventOptions, RunEvent } from './events.ts';
+export type { DeltaEvent, EventOptions, PendingEvent, RunEvent } from './events.ts';
 export type { ClientFile, FileBytes, UploadOptions } from './files.ts';
+export type { FollowOptions, PendingAnswer, Until } from './follow.ts';
 export type { Listing, ListOptions } from './listing.ts';
 export {
   type Delegation,

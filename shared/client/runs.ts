@@ -1,8 +1,10 @@
+import type { AnswerInput, PendingCall } from '../contract/pending.ts';
 import type { DelegationInput, MessageInput, Run, RunStatus } from '../contract/runs.ts';
 import type { RunContext } from '../contract/sessions.ts';
 import { SubthreadError } from './error.ts';
 import { type EventOptions, type RunEvent, runEvents } from './events.ts';
 import { type ClientFile, Files, prepareFiles } from './files.ts';
+import { type Followed, type FollowOptions, follow, type Until } from './follow.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
@@ -18,6 +20,8 @@ export type Message = InThread<MessageInput>;
 export interface WaitOptions extends CallOptions {
   /** Seconds to wait for the run's end, up to 25. */
   wait?: number;
+  /** What else ends that wait. Default `end`. */
+  until?: Until;
 }
 
 export interface StartOptions extends WaitOptions {
@@ -25,11 +29,9 @@ export interface StartOptions extends WaitOptions {
   idempotencyKey?: string;
 }
 
-export interface RunOptions extends Omit<StartOptions, 'wait'> {
+export interface RunOptions extends Omit<StartOptions, 'wait'>, FollowOptions {
   /** Called once the service has accepted the run. */
   onStart?(run: Run): void;
-  /** Called with each event, text deltas too. */
-  onEvent?(event: RunEvent): void;
 }
 
 export interface RunFilter extends ListOptions {
@@ -51,11 +53,11 @@ export async function postRun(
   transport: Transport,
   to: string,
   body: unknown,
-  { idempotencyKey = randomKey(), wait, signal }: StartOptions = {},
+  { idempotencyKey = randomKey(), wait, until, signal }: StartOptions = {},
 ): Promise<Run> {
   const headers = { 'Idempotency-Key': idempotencyKey };
   try {
-    return await transport.json({ method: 'POST', path: to, query: { wait }, headers, body, signal });
+    return await transport.json({ method: 'POST', path: to, query: { wait, until }, headers, body, signal });
   } catch (error) {
     throw withKey(error, idempotencyKey);
   }
@@ -81,22 +83,42 @@ export class Runs {
     return listing(this.#transport, path`/v1/threads/${thread}/runs`, options);
   }
 
-  async get(thread: string, run: string, { wait, signal }: WaitOptions = {}): Promise<Run> {
-    return this.#transport.json({ path: path`/v1/threads/${thread}/runs/${run}`, query: { wait }, signal });
+  async get(thread: string, run: string, { wait, until, signal }: WaitOptions = {}): Promise<Run> {
+    return this.#transport.json({ path: path`/v1/threads/${thread}/runs/${run}`, query: { wait, until }, signal });
   }
 
-  /** The run once it has ended, however long that takes. An abort cancels nothing. */
-  async wait(thread: string, run: string, { signal }: CallOptions = {}): Promise<Run> {
+  /** The run once it has ended or `until` holds, however long that takes. An abort cancels nothing. */
+  async wait(thread: string, run: string, options: FollowOptions = {}): Promise<Run> {
+    const { until, signal, onEvent, onPending } = options;
+    if (onEvent || onPending) {
+      const followed: Followed = {
+        events: (signal) => this.events(thread, run, { signal }),
+        get: (signal) => this.get(thread, run, { until, signal }),
+        answer: (call, answer, signal) => this.answer(thread, call, answer, { signal }),
+      };
+      return follow(followed, options);
+    }
     const request = { path: path`/v1/threads/${thread}/runs/${run}`, signal };
     for (;;) {
       // A quick first answer shows that the URL is right, so that an outage during the long wait is put up with.
       const wait = this.#transport.reached ? LONGEST_WAIT_SECONDS : 0;
-      const found = await this.#transport.json<Run>({ ...request, query: { wait }, repeat: 'patient' });
-      if (hasEnded(found)) return found;
+      const found = await this.#transport.json<Run>({ ...request, query: { wait, until }, repeat: 'patient' });
+      if (hasEnded(found) || (until && until !== 'end' && (found.pending.length > 0 || found.blockedBy))) return found;
     }
   }
 
-  async cancel(thread: string, run: string, { wait, signal }: WaitOptions = {}): Promise<Run> {
+  /** Answers an item of a run's `pending`, and resolves with the run that made the call. Repeating it is harmless. */
+  async answer(
+    thread: string,
+    { run, callId }: Pick<PendingCall, 'run' | 'callId'>,
+    body: AnswerInput,
+    { wait, until, signal }: WaitOptions = {},
+  ): Promise<Run> {
+    const to = path`/v1/threads/${thread}/runs/${run}/calls/${callId}`;
+    return this.#transport.json({ method: 'POST', path: to, query: { wait, until }, body, signal });
+  }
+
+  async cancel(thread: string, run: string, { wait, signal }: Omit<WaitOptions, 'until'> = {}): Promise<Run> {
     const to = path`/v1/threads/${thread}/runs/${run}/cancel`;
     return this.#transport.json({ method: 'POST', path: to, query: { wait }, signal });
   }
@@ -132,12 +154,7 @@ export async function runToEnd(
   try {
     run = await runs.start(input, { idempotencyKey, signal });
     onStart?.(run);
-    if (!onEvent) return hasEnded(run) ? run : await runs.wait(thread, run.id, { signal });
-    for await (const event of runs.events(thread, run.id, { signal })) {
-      onEvent(event);
-      if (event.type === 'ended') run = event.run;
-    }
-    return run;
+    return hasEnded(run) && !onEvent ? run : await runs.wait(thread, run.id, options);
   } catch (error) {
     if (!signal?.aborted) throw withKey(error, idempotencyKey);
     const briefly = { signal: AbortSignal.timeout(CANCEL_MS) };

@@ -1,9 +1,12 @@
 import { withoutNulls } from '../contract/json.ts';
+import type { PendingCall } from '../contract/pending.ts';
 import type { FileReference, Run } from '../contract/runs.ts';
 import type { RunSecrets } from '../contract/secrets.ts';
 import { SUB_AGENT_NOTE } from '../contract/sub-agent-note.ts';
+import { callKey, callsHolding, waitingNote } from '../contract/waiting-note.ts';
 import type { SubthreadClient } from './client.ts';
 import type { RunEvent } from './events.ts';
+import type { FollowOptions, PendingAnswer } from './follow.ts';
 
 export interface ToolsOptions {
   /** The agent whose attachments become the tools. */
@@ -14,6 +17,14 @@ export interface ToolsOptions {
     | ((call: { thread: string; attachment: string }) => RunSecrets | undefined | Promise<RunSecrets | undefined>);
   /** Called with each event of each delegation, text deltas too. */
   onEvent?(event: RunEvent, call: { attachment: string; toolCallId: string | undefined }): void;
+  /**
+   * Asked for the answer to each call that holds a delegation up. If it returns none, the call goes on waiting and the
+   * tool says so. `signal` aborts when the answer is no longer needed.
+   */
+  onPending?(
+    call: PendingCall,
+    context: { thread: string; attachment: string; toolCallId: string | undefined; signal: AbortSignal },
+  ): PendingAnswer | Promise<PendingAnswer>;
 }
 
 export interface DelegationArguments {
@@ -27,6 +38,8 @@ export interface DelegationResult extends Pick<Run, 'status' | 'output'> {
   /** The limit that cut an `incomplete` run short. */
   stopReason?: string;
   error?: string;
+  /** For a run that has not ended: what it waits for, and how a person answers that. */
+  waiting?: string;
   deliverables: Required<FileReference>[];
 }
 
@@ -36,6 +49,8 @@ export interface ToolCallFacts {
   /** Where the call stands in the caller's conversation: the same when it is replayed, and another at every step. */
   place: unknown;
   signal: AbortSignal | undefined;
+  /** The framework's own way to ask about a run that is held up. False if it has none. */
+  askFramework?(run: Run): Promise<boolean>;
 }
 
 /** A tool that is not yet any framework's. */
@@ -79,12 +94,16 @@ async function keyOf(toolCallId: string, ...rest: unknown[]): Promise<string> {
   return `${toolCallId.replace(/[^!-~]/g, '_').slice(0, 128)}:${btoa(String.fromCharCode(...new Uint8Array(digest)))}`;
 }
 
-function resultOf({ id, status, stopReason, output, error, session, deliverables }: Run): DelegationResult {
+function resultOf(baseUrl: string, run: Run): DelegationResult {
+  const { id, status, stopReason, output, error, session, deliverables } = run;
   return {
     run: id,
     status,
     ...(status === 'incomplete' && stopReason && { stopReason }),
     ...(error && { error: error.detail }),
+    ...(callsHolding(run).length > 0 && {
+      waiting: `${waitingNote(baseUrl, run)}\nYou cannot answer it: tell the user.`,
+    }),
     output,
     deliverables: deliverables.map(({ name, version }) => ({ session: session.id, name, version })),
   };
@@ -114,33 +133,58 @@ function createLine(): (thread: string) => { turn: Promise<void> | undefined; le
 }
 
 export async function delegationTools(client: SubthreadClient, options: ToolsOptions): Promise<DelegationTool[]> {
-  const { parent, onEvent } = options;
+  const { parent, onEvent, onPending } = options;
+  // One waiting call holds up its own delegation and all those behind it. They share one question.
+  const questions = new Map<string, Promise<PendingAnswer>>();
+  const question = async (
+    ...[call, context]: Parameters<Required<ToolsOptions>['onPending']>
+  ): Promise<PendingAnswer> => {
+    try {
+      return await onPending?.(call, context);
+    } catch (error) {
+      // A question that was withdrawn is no fault of the delegations that shared it.
+      if (!context.signal.aborted) throw error;
+    }
+  };
   const attachments = await client.attachments.list(parent, { limit: 100 }).all();
   return attachments.map(({ id: attachment, description, sessionMode }) => {
     const join = createLine();
     return {
       name: attachment,
       description: `${description}\n\n${SUB_AGENT_NOTE[sessionMode]}`,
-      async call(input, { thread, toolCallId, place, signal }) {
+      async call(input, { thread, toolCallId, place, signal, askFramework }) {
         const delegation = { thread, parent, attachment, ...argumentsOf(input) };
         const inLine = sessionMode === 'shared' ? join(thread) : undefined;
+        const asked: string[] = [];
+        const ask: FollowOptions['onPending'] = (call, context) => {
+          const key = callKey(call);
+          if (!questions.has(key)) {
+            questions.set(key, question(call, { ...context, thread, attachment, toolCallId }));
+            asked.push(key);
+          }
+          return questions.get(key);
+        };
         try {
           await inLine?.turn;
           // They are no part of the key below, so a replayed call finds its run with a newer token too.
           const secrets =
             typeof options.secrets === 'function' ? await options.secrets({ thread, attachment }) : options.secrets;
-          const run = await client.delegate(
-            { ...delegation, secrets },
-            {
-              idempotencyKey: toolCallId ? await keyOf(toolCallId, delegation, place) : undefined,
-              onStart: inLine?.leave,
-              onEvent: onEvent && ((event) => onEvent(event, { attachment, toolCallId })),
-              signal,
-            },
-          );
-          return { result: resultOf(run), run };
+          const following: FollowOptions = {
+            onEvent: onEvent && ((event) => onEvent(event, { attachment, toolCallId })),
+            onPending: onPending && ask,
+            until: 'blocked',
+            signal,
+          };
+          const idempotencyKey = toolCallId ? await keyOf(toolCallId, delegation, place) : undefined;
+          const send = (): Promise<Run> =>
+            client.delegate({ ...delegation, secrets }, { ...following, idempotencyKey, onStart: inLine?.leave });
+          let run = await send();
+          // Sending it again finds the same run only by its key.
+          while (idempotencyKey && callsHolding(run).length > 0 && (await askFramework?.(run))) run = await send();
+          return { result: resultOf(client.url, run), run };
         } finally {
           inLine?.leave();
+          for (const key of asked) questions.delete(key);
         }
       },
     };

@@ -1,6 +1,7 @@
 /** As much of OpenAI's Chat Completions and Models as the service speaks. A field that is not named here is ignored. */
 import * as z from 'zod';
 import { OutputSchema, openEnum } from './common.ts';
+import { PendingCall } from './pending.ts';
 
 const OWN_TOOLS = 'an agent calls its own tools and attachments on the server, never the caller';
 
@@ -70,6 +71,11 @@ export const ChatCompletion = z
       prompt_tokens_details: z.object({ cached_tokens: z.int() }),
       completion_tokens_details: z.object({ reasoning_tokens: z.int() }),
     }),
+    pending: z
+      .array(PendingCall)
+      .optional()
+      .meta({ description: 'Present if the content only says what the run waits for.' }),
+    blockedBy: PendingCall.optional(),
   })
   .meta({ id: 'ChatCompletion' });
 export type ChatCompletion = z.infer<typeof ChatCompletion>;

@@ -30,6 +30,7 @@ export const PROBLEMS = {
   run_not_started: [409, 'The run has not reached its model'],
   call_answered: [409, 'The call has another answer'],
   call_closed: [409, 'The call can no longer be answered'],
+  run_waiting: [409, 'The run waits for an answer'],
   run_cancelled: [409, 'The run was cancelled'],
   workspace_deleting: [409, 'The workspace is being deleted'],
   workspace_protected: [409, 'The workspace cannot be deleted'],

@@ -147,6 +147,9 @@ export const Run = z
     pending: z
       .array(PendingCall)
       .meta({ description: 'The calls of this run, and of all under it, that wait for an answer.' }),
+    blockedBy: PendingCall.optional().meta({
+      description: 'Only with `until=blocked`: a call of an earlier, paused run that this one waits behind.',
+    }),
     session: Receipt,
     deliverables: z.array(Deliverable),
     usage: Usage,
@@ -165,5 +168,11 @@ export const WaitQuery = z.strictObject({
     .max(LIMITS.waitSeconds)
     .default(0)
     .meta({ description: 'Seconds to wait for the end.' }),
-  until: z.enum(['end', 'pending']).optional().meta({ description: '`pending`: also answer once a call waits.' }),
+  until: z
+    .enum(['end', 'pending', 'blocked'])
+    .optional()
+    .meta({
+      description:
+        '`pending`: also answer once a call waits. `blocked`: that, or once the run waits behind a paused one.',
+    }),
 });

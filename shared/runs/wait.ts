@@ -1,8 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../contract/runs.ts';
+import type { Waiting } from '../contract/waiting-note.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { pendingCalls } from '../views/pending.ts';
+import { blockingCall, watchBlockingCall } from './blocked.ts';
 import { noSuchThread } from './find.ts';
 
 const FIRST_POLL_MS = 20;
@@ -12,19 +14,18 @@ const CROWDED_READ_MS = 50;
 const CROWDED_REST_FACTOR = 10;
 const LONGEST_REST_MS = 5_000;
 
-/** The run as it is when it ends or the time is up, or with `until: 'pending'` when a call in its tree waits. */
-export async function waitForEnd(
+async function poll(
   store: ThreadStore,
   read: StoredRun,
   seconds: number,
-  { until }: { until?: 'end' | 'pending' } = {},
+  isEnough?: (run: StoredRun) => Promise<boolean>,
 ): Promise<StoredRun> {
   let run = read;
   const endsAt = performance.now() + seconds * 1000;
   let last = seconds <= 0;
   let readMs = 0;
   for (let pause = FIRST_POLL_MS; !last && !isFinal(run.status); pause = Math.min(pause * 1.4, SLOWEST_POLL_MS)) {
-    if (until === 'pending' && (await pendingCalls(store, run)).length > 0) break;
+    if (await isEnough?.(run)) break;
     const left = Math.max(0, endsAt - performance.now());
     const rest = readMs > CROWDED_READ_MS ? Math.min(readMs * CROWDED_REST_FACTOR, LONGEST_REST_MS) : pause;
     last = left <= rest;
@@ -37,4 +38,35 @@ export async function waitForEnd(
     readMs = performance.now() - asked;
   }
   return run;
+}
+
+/** The run as it is when it ends or the time is up, or with `until: 'pending'` when a call in its tree waits. */
+export function waitForEnd(
+  store: ThreadStore,
+  read: StoredRun,
+  seconds: number,
+  { until }: { until?: 'end' | 'pending' } = {},
+): Promise<StoredRun> {
+  const hasPending = async (run: StoredRun): Promise<boolean> => (await pendingCalls(store, run)).length > 0;
+  return poll(store, read, seconds, until === 'pending' ? hasPending : undefined);
+}
+
+/** The end of a wait. `waiting` is what was seen to hold the run up, which may have been answered since. */
+export interface Waited {
+  run: StoredRun;
+  waiting?: Waiting;
+}
+
+/** Waits until the run ends, the time is up, or the run cannot end before someone answers a call. */
+export async function waitUntilBlocked(store: ThreadStore, read: StoredRun, seconds: number): Promise<Waited> {
+  const watch = watchBlockingCall(store);
+  let waiting: Waiting | undefined;
+  async function isBlocked(run: StoredRun, search = watch): Promise<boolean> {
+    const [pending, blockedBy] = await Promise.all([pendingCalls(store, run), search(run)]);
+    if (pending.length > 0 || blockedBy) waiting = { pending, blockedBy };
+    return Boolean(waiting);
+  }
+  const run = await poll(store, read, seconds, isBlocked);
+  if (!waiting) await isBlocked(run, (last) => blockingCall(store, last));
+  return { run, waiting };
 }

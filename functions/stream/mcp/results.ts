@@ -1,12 +1,14 @@
-import type { CallToolResult, ContentBlock, ServerContext } from '@modelcontextprotocol/server';
+import type { CallToolResult, ContentBlock, InputRequiredResult, ServerContext } from '@modelcontextprotocol/server';
 import { isFinal, type Run } from '../../../shared/contract/runs.ts';
-import { noSuchThread } from '../../../shared/runs/find.ts';
-import { waitForEnd } from '../../../shared/runs/wait.ts';
+import { callsHolding, waitingNote } from '../../../shared/contract/waiting-note.ts';
+import { findRun, noSuchThread } from '../../../shared/runs/find.ts';
+import { type Waited, waitUntilBlocked } from '../../../shared/runs/wait.ts';
 import { callsOf, type Entry } from '../../../shared/session/entries.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
 import { endedEntry, viewRun } from '../../../shared/views/run.ts';
 import { follow } from '../follow.ts';
+import { askHost, showsForms } from './elicit.ts';
 import { type McpCall, runHandle } from './threads.ts';
 
 /** A client may restart its timeout at each notification, so a quiet run still sends them. */
@@ -21,6 +23,8 @@ export interface Reported {
   run: StoredRun;
   /** The model carries the thread from call to call. */
   byHandle: boolean;
+  /** The host's user has just dismissed a form, and is not shown it again in this call. */
+  dismissed?: boolean;
 }
 
 function describe(entry: Entry): string | undefined {
@@ -31,11 +35,11 @@ function describe(entry: Entry): string | undefined {
   return names.length > 0 ? `Calling ${names.join(', ')}` : undefined;
 }
 
-/** The run as it is when it ends or the call's time is up, with progress meanwhile if the client asked for it. */
-async function wait(call: McpCall, { mcpReq }: ServerContext, { store, run }: Reported): Promise<StoredRun> {
+/** The run as it is when it ends, needs an answer or the call's time is up, with progress meanwhile if the client asked. */
+async function wait(call: McpCall, { mcpReq }: ServerContext, { store, run }: Reported): Promise<Waited> {
   const seconds = Math.min(call.query.wait, call.services.settings.streamSeconds);
   const progressToken = mcpReq._meta?.progressToken;
-  if (progressToken === undefined) return waitForEnd(store, run, seconds);
+  if (progressToken === undefined) return waitUntilBlocked(store, run, seconds);
 
   let [progress, toldAt] = [0, 0];
   const tell = (message: string): Promise<void> => {
@@ -47,8 +51,12 @@ async function wait(call: McpCall, { mcpReq }: ServerContext, { store, run }: Re
   };
   await tell(`Accepted as ${runHandle({ id: run.id, thread: store.ref.id })}`);
   for await (const happening of follow(call.workspace, store, run, { seconds })) {
-    if (mcpReq.signal.aborted) return run;
-    if (happening.type === 'last') return happening.run;
+    if (mcpReq.signal.aborted) return { run };
+    if (happening.type === 'last') return happening;
+    if (happening.type === 'pending' && callsHolding(happening).length > 0) {
+      const { pending, blockedBy } = happening;
+      return { run: await findRun(store, run.id), waiting: { pending, blockedBy } };
+    }
     const message = happening.type === 'entry' && describe(happening.entry);
     if (message || performance.now() - toldAt >= HEARTBEAT_MS) await tell(message || 'Working');
   }
@@ -71,11 +79,14 @@ async function images(store: ThreadStore, run: StoredRun): Promise<ContentBlock[
 }
 
 /** What the model must know besides the output. */
-function remark(run: Run, resultTool: string): string | undefined {
+function remark({ baseUrl }: McpCall, run: Run, resultTool: string): string | undefined {
   if (run.error) return `The run failed (${run.error.code}). ${run.error.detail}`;
   if (run.status === 'cancelled') return 'The run was cancelled.';
   if (run.status === 'incomplete') return `The run was cut short by ${run.stopReason}.`;
   if (run.status === 'completed') return run.output ? undefined : 'The run ended without a reply.';
+  if (callsHolding(run).length > 0) {
+    return `${waitingNote(baseUrl, run)}\nYou cannot answer it: tell the user. Once it is answered, call ${resultTool} with the handle "${runHandle(run)}".`;
+  }
   return `The run is still ${run.status}. Do not send the prompt again: call ${resultTool} with the handle "${runHandle(run)}".`;
 }
 
@@ -84,16 +95,18 @@ export async function report(
   context: ServerContext,
   reported: Reported,
   resultTool: string,
-): Promise<CallToolResult> {
-  const stored = await wait(call, context, reported);
-  const run = await viewRun(call.baseUrl, reported.store, stored);
+): Promise<CallToolResult | InputRequiredResult> {
+  const { run: stored, waiting } = await wait(call, context, reported);
+  const run = { ...(await viewRun(call.baseUrl, reported.store, stored)), ...(!isFinal(stored.status) && waiting) };
+  const calls = callsHolding(run);
+  if (calls.length > 0 && showsForms(context) && !reported.dismissed) return askHost(calls, runHandle(run));
   const { id, thread, status, stopReason, output, error, session, deliverables } = run;
   const carry = reported.byHandle && `To continue this conversation, pass "${thread}" as thread in every later call.`;
   const handle = isFinal(status) ? undefined : runHandle(run);
   return {
     isError: status === 'failed' || status === 'cancelled',
     content: [
-      ...[output, remark(run, resultTool), carry].flatMap((text): ContentBlock[] =>
+      ...[output, remark(call, run, resultTool), carry].flatMap((text): ContentBlock[] =>
         text ? [{ type: 'text', text }] : [],
       ),
       ...deliverables.map(({ name, version, mediaType: mimeType, size, url: uri }): ContentBlock => {
@@ -102,6 +115,17 @@ export async function report(
       }),
       ...(deliverables.length > 0 ? await images(reported.store, stored) : []),
     ],
-    structuredContent: { run: id, thread, status, stopReason, output, error, session, deliverables, handle },
+    structuredContent: {
+      run: id,
+      thread,
+      status,
+      stopReason,
+      output,
+      error,
+      session,
+      deliverables,
+      handle,
+      ...(calls.length > 0 && waiting),
+    },
   };
 }

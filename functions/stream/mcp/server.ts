@@ -1,5 +1,11 @@
 import { Readable } from 'node:stream';
-import { createMcpHandler, McpServer, ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import {
+  createMcpHandler,
+  McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
+  type ServerContext,
+} from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import manifest from '../../../package.json' with { type: 'json' };
 import { IdempotencyKey } from '../../../shared/contract/common.ts';
@@ -12,6 +18,7 @@ import { findAgent } from '../../../shared/runs/find.ts';
 import { delegate } from '../../../shared/runs/submit.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { StoredAttachment } from '../../../shared/store/records.ts';
+import { takeResponses } from './elicit.ts';
 import { type Reported, report } from './results.ts';
 import { boundThread, type McpCall, type Meta, metaField, runOfHandle, threadOfHandle } from './threads.ts';
 import { resultToolOf, toolsOf } from './tools.ts';
@@ -42,6 +49,14 @@ async function resume(call: McpCall, given: unknown, meta: Meta): Promise<Report
   return { ...(await runOfHandle(call, handle, meta)), byHandle: !boundThread(call, meta) };
 }
 
+/** A request that comes back with the responses to its forms carries on with its run, and starts no other. */
+async function runOfRequest(call: McpCall, context: ServerContext, begin: () => Promise<Reported>): Promise<Reported> {
+  const handle = context.mcpReq.requestState();
+  if (handle === undefined) return begin();
+  const reported = await resume(call, { handle }, context.mcpReq._meta);
+  return { ...reported, dismissed: await takeResponses(call, context, reported) };
+}
+
 /** Not `registerTool`: it keeps tools in a plain object, and so throws for an attachment called "constructor". */
 function createServer(call: McpCall, attachments: StoredAttachment[], bound: boolean): McpServer {
   const mcp = new McpServer(
@@ -61,7 +76,9 @@ function createServer(call: McpCall, attachments: StoredAttachment[], bound: boo
     }
     try {
       const meta = context.mcpReq._meta;
-      const reported = await (name === resultTool ? resume(call, given, meta) : start(call, name, given, meta));
+      const reported = await runOfRequest(call, context, () =>
+        name === resultTool ? resume(call, given, meta) : start(call, name, given, meta),
+      );
       return await report(call, context, reported, resultTool);
     } catch (error) {
       return { isError: true, content: [{ type: 'text', text: call.asProblem(error).message }] };

@@ -1,11 +1,12 @@
 import type { ChatCompletion } from '../../../shared/contract/chat.ts';
 import { Problem, type ProblemCode } from '../../../shared/contract/problem.ts';
 import type { Run } from '../../../shared/contract/runs.ts';
+import { callsHolding, type Waiting, waitingNote } from '../../../shared/contract/waiting-note.ts';
 import type { Call } from '../../../shared/http/call.ts';
 import { openAiError } from '../../../shared/http/errors.ts';
-import { noSuchThread } from '../../../shared/runs/find.ts';
+import { findRun, noSuchThread } from '../../../shared/runs/find.ts';
 import type { Submitted } from '../../../shared/runs/submit.ts';
-import { waitForEnd } from '../../../shared/runs/wait.ts';
+import { waitUntilBlocked } from '../../../shared/runs/wait.ts';
 import { textOf } from '../../../shared/session/entries.ts';
 import { threadUrl, viewRun } from '../../../shared/views/run.ts';
 import { follow } from '../follow.ts';
@@ -14,6 +15,11 @@ import { GrowingText } from './text.ts';
 
 type ChatCall = Call<'createChatCompletion'>;
 type FinishReason = ChatCompletion['choices'][number]['finish_reason'];
+
+interface Format {
+  /** The answer must be JSON that fits a schema. */
+  structured: boolean;
+}
 
 /** Failures that the caller mends by sending other messages. Any other is the agent's or its provider's. */
 const CALLERS_FAULTS: Record<string, ProblemCode> = {
@@ -50,6 +56,15 @@ function finishOf(call: ChatCall, submitted: Submitted, run: Run): FinishReason 
   );
 }
 
+/** Stands in for the answer of a run that waits for a person. A caller that expects JSON gets it as an error. */
+function noteOf(call: ChatCall, submitted: Submitted, waiting: Waiting, { structured }: Format): string {
+  const headers = runHeaders(call, submitted);
+  const run = { id: submitted.run.id, thread: submitted.store.ref.id, ...waiting };
+  const note = `${waitingNote(call.baseUrl, run)} GET ${headers.Location} for its end.`;
+  if (structured) throw new Problem('run_waiting', note, { ...headers, 'X-Should-Retry': 'false' });
+  return note;
+}
+
 /** Of the whole tree: that is what the answer cost. */
 function usageOf({ usage, treeUsage = usage }: Run): ChatCompletion['usage'] {
   return {
@@ -65,16 +80,18 @@ function identity({ body }: ChatCall, { run }: Submitted): Pick<ChatCompletion, 
   return { id: `chatcmpl-${run.id}`, created: Math.floor(run.createdAt / 1000), model: body.model };
 }
 
-export async function completion(call: ChatCall, submitted: Submitted): Promise<ChatCompletion> {
+export async function completion(call: ChatCall, submitted: Submitted, format: Format): Promise<ChatCompletion> {
   const { store } = submitted;
-  const ended = await waitForEnd(store, submitted.run, call.services.settings.streamSeconds);
-  const run = await viewRun(call.baseUrl, store, ended);
-  const message = { role: 'assistant', content: run.output ?? '', refusal: null } as const;
+  const { run: stored, waiting } = await waitUntilBlocked(store, submitted.run, call.services.settings.streamSeconds);
+  const run = await viewRun(call.baseUrl, store, stored);
+  const content = waiting ? noteOf(call, submitted, waiting, format) : (run.output ?? '');
+  const message = { role: 'assistant', content, refusal: null } as const;
   return {
     ...identity(call, submitted),
     object: 'chat.completion',
-    choices: [{ index: 0, message, logprobs: null, finish_reason: finishOf(call, submitted, run) }],
+    choices: [{ index: 0, message, logprobs: null, finish_reason: waiting ? 'stop' : finishOf(call, submitted, run) }],
     usage: usageOf(run),
+    ...waiting,
   };
 }
 
@@ -85,16 +102,21 @@ export async function completion(call: ChatCall, submitted: Submitted): Promise<
 export async function* chunks(
   call: ChatCall,
   submitted: Submitted,
-  { structured }: { structured: boolean },
+  { structured }: Format,
 ): AsyncGenerator<ServerEvent | undefined> {
   const { store } = submitted;
   const chunk = (fields: object): ServerEvent => ({
     data: JSON.stringify({ ...identity(call, submitted), object: 'chat.completion.chunk', ...fields }),
   });
-  const choice = (delta: object, finish: FinishReason | null = null): ServerEvent =>
-    chunk({ choices: [{ index: 0, delta, logprobs: null, finish_reason: finish }] });
+  const choice = (delta: object): ServerEvent =>
+    chunk({ choices: [{ index: 0, delta, logprobs: null, finish_reason: null }] });
   const say = (content: string): ServerEvent | undefined => (content ? choice({ content }) : undefined);
   const text = new GrowingText();
+  function* close(run: Run, finish: FinishReason, waiting?: Waiting): Generator<ServerEvent> {
+    yield chunk({ choices: [{ index: 0, delta: {}, logprobs: null, finish_reason: finish }], ...waiting });
+    if (call.body.stream_options?.include_usage) yield chunk({ choices: [], usage: usageOf(run) });
+    yield { data: '[DONE]' };
+  }
 
   yield choice({ role: 'assistant', content: '' });
   try {
@@ -107,13 +129,17 @@ export async function* chunks(
       } else if (happening.type === 'entry') {
         const { entry } = happening;
         if (!structured && 'step' in entry && entry.step) yield say(text.step(textOf(entry.step.parts)));
-      } else if (happening.type === 'last') {
+      } else if (happening.type === 'pending') {
+        const waiting = { pending: happening.pending, blockedBy: happening.blockedBy };
+        if (callsHolding(waiting).length === 0) continue;
+        yield say(text.step(noteOf(call, submitted, waiting, { structured })));
+        const run = await viewRun(call.baseUrl, store, await findRun(store, submitted.run.id));
+        return yield* close(run, 'stop', waiting);
+      } else {
         const run = await viewRun(call.baseUrl, store, happening.run);
         const finish = finishOf(call, submitted, run);
         yield say(text.end(run.output ?? ''));
-        yield choice({}, finish);
-        if (call.body.stream_options?.include_usage) yield chunk({ choices: [], usage: usageOf(run) });
-        return yield { data: '[DONE]' };
+        return yield* close(run, finish);
       }
     }
     throw noSuchThread(store.ref.id);

@@ -56,7 +56,7 @@ export const chat: Handlers<'createChatCompletion' | 'listModels' | 'getModel'> 
     const headers = runHeaders(call, submitted);
     return call.body.stream
       ? eventStream(chunks(call, submitted, { structured }), headers)
-      : { headers, json: await completion(call, submitted) };
+      : { headers, json: await completion(call, submitted, { structured }) };
   },
 
   async listModels({ workspace }) {

@@ -1,13 +1,19 @@
 import type { AgentInput, AttachmentInput, ToolInput } from '../../../shared/client/index.ts';
 
+type HttpTool = Extract<ToolInput, { type: 'http' }>;
+
+function oneText(field: string): Record<string, unknown> {
+  return { type: 'object', properties: { [field]: { type: 'string' } }, required: [field] };
+}
+
 /** `base` is the URL that the examples' own services are under. */
 export function exampleAgents(base: string): Record<string, AgentInput> {
-  const tool = (name: string, path: string, description: string, field: string): ToolInput => ({
+  const tool = (name: string, path: string, description: string, field: string): HttpTool => ({
     type: 'http',
     name,
     description,
     url: `${base}/${path}`,
-    inputSchema: { type: 'object', properties: { [field]: { type: 'string' } }, required: [field] },
+    inputSchema: oneText(field),
   });
   return {
     planner: {
@@ -31,6 +37,25 @@ export function exampleAgents(base: string): Record<string, AgentInput> {
       tools: [{ type: 'deliverables' }],
     },
     illustrator: { name: 'Illustrator', endpoint: { url: `${base}/draw` } },
+    support: {
+      name: 'Support desk',
+      instructions:
+        'You answer the customers of a fictional shop. Hand every refund to the clerk, and report the outcome.',
+    },
+    clerk: {
+      name: 'Refund clerk',
+      instructions:
+        'You refund orders. If you do not know the order number, ask the customer with ask_customer. Then call refund_order once.',
+      tools: [
+        {
+          type: 'client',
+          name: 'ask_customer',
+          description: 'Ask the customer a question, and wait for the answer.',
+          inputSchema: oneText('question'),
+        },
+        { ...tool('refund_order', 'refund', 'Refund an order in full, by its number.', 'order'), approval: true },
+      ],
+    },
     hello: { name: 'Hello', instructions: 'Pass what you are told to the sub-agent that the user names.' },
     listener: { name: 'Listener', instructions: 'Answer in one sentence, from this conversation alone.' },
   };
@@ -52,6 +77,14 @@ export const EXAMPLE_ATTACHMENTS: Record<string, Record<string, AttachmentInput>
       sessionMode: 'shared',
     },
     images: { target: 'illustrator', name: 'Images', description: 'To draw a picture.', sessionMode: 'isolated' },
+  },
+  support: {
+    refunds: {
+      target: 'clerk',
+      name: 'Refunds',
+      description: 'To refund an order. The clerk asks the customer for whatever is missing.',
+      sessionMode: 'shared',
+    },
   },
   hello: {
     shared: {

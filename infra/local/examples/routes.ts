@@ -22,10 +22,15 @@ function route<Input>(name: string, input: z.ZodType<Input>, answer: (input: Inp
   return { method: 'POST', path: `${EXAMPLES_PATH}/${name}`, integration: { name: 'examples', buffered } };
 }
 
-/** The examples' two tools and their endpoint agent: what would be a user's own HTTP services. */
+/** The examples' tools and their endpoint agent: what would be a user's own HTTP services. */
 export const EXAMPLE_ROUTES: GatewayRoute[] = [
   route('search', z.object({ query: z.string() }), ({ query }) => searchCompanies(query)),
   route('details', z.object({ names: z.string() }), ({ names }) => companyDetails(names)),
+  route(
+    'refund',
+    z.object({ order: z.string() }),
+    ({ order }) => `Order ${order} is refunded (fictional: no money moved).`,
+  ),
   route('draw', z.object({ prompt: z.string(), history: z.array(z.unknown()) }), ({ prompt, history }) => ({
     output: `Drew picture.svg. Earlier prompts that I was sent: ${history.length}.`,
     deliverables: [

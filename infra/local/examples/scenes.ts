@@ -1,4 +1,4 @@
-/** What a person says to the planner, and the lines that make `offline/echo` do what a model would decide to. */
+/** What a person says to an orchestrator, and the lines that make `offline/echo` do what a model would decide to. */
 export interface Line {
   say: string;
   script: string;
@@ -7,11 +7,13 @@ export interface Line {
 export interface Scene {
   thread: string;
   title: string;
+  /** The orchestrator. */
+  agent: string;
   attachment: string;
   lines: Line[];
 }
 
-/** A line that the planner passes on, with a call for the sub-agent to make. */
+/** A line that the orchestrator passes on, with a call for the sub-agent to make. */
 function pass(attachment: string, say: string, call?: string): Line {
   const prompt = call ? `${say}\n/call ${call}` : say;
   return { say, script: `/call ${attachment} ${prompt.replaceAll('\\', '\\\\').replaceAll('\n', '\\n')}` };
@@ -21,12 +23,13 @@ function edit(find: string, replace: string): string {
   return `edit_deliverable ${JSON.stringify({ name: 'brief.md', find, replace })}`;
 }
 
-const BRIEF = { name: 'brief.md', content: '# New website\n\n- Launch: March\n- TreeLimit: 40,000\n' };
+const BRIEF = { name: 'brief.md', content: '# New website\n\n- Launch: March\n- Budget: 40,000\n' };
 
 export const SCENES: Scene[] = [
   {
     thread: 'market-study',
     title: 'Market study (shared)',
+    agent: 'planner',
     attachment: 'research',
     lines: [
       pass('research', 'Find the companies that make robots.', 'search_companies robots'),
@@ -36,6 +39,7 @@ export const SCENES: Scene[] = [
   {
     thread: 'drafting',
     title: 'Drafting (shared)',
+    agent: 'planner',
     attachment: 'drafting',
     lines: [
       pass(
@@ -50,10 +54,27 @@ export const SCENES: Scene[] = [
   {
     thread: 'images',
     title: 'Images (isolated)',
+    agent: 'planner',
     attachment: 'images',
     lines: [pass('images', 'Draw a lighthouse at dusk.'), pass('images', 'Draw a harbour in the rain.')],
   },
+  {
+    thread: 'support-desk',
+    title: 'Support desk (a question and an approval)',
+    agent: 'support',
+    attachment: 'refunds',
+    lines: [
+      pass(
+        'refunds',
+        'My kettle arrived broken, and I would like my money back.',
+        'ask_customer What is your order number?\n/then\n/call refund_order {{last ask_customer}}',
+      ),
+    ],
+  },
 ];
+
+/** What the support desk's customer answers. */
+export const ORDER_NUMBER = 'A-7731';
 
 export function promptOf({ say, script }: Line, { offline }: { offline: boolean }): string {
   return offline ? `${say}\n${script}` : say;

@@ -3,15 +3,18 @@ import { spawnCommand, startDev } from '../../support/process.ts';
 import { startProvider } from '../../support/providers/index.ts';
 import { tempFolder } from '../../support/temp-folder.ts';
 
-it('plays the three examples on the offline model, which it labels', async () => {
+it('plays the four examples on the offline model, which it labels', async () => {
   const { code, stdout } = await spawnCommand(['demo']).exited;
-  const [heading, study, drafting, images] = stdout.split(/^== .* ==$/m);
+  const [heading, study, drafting, images, support] = stdout.split(/^== .* ==$/m);
   expect(code).toBe(0);
   expect(heading).toContain('not an LLM');
   expect(study.match(/call +search_companies:/g)).toHaveLength(1);
   expect(study).toMatch(/result +company_details: Examplia Robotics \(fictional\): led by/);
   expect(drafting.match(/brief\.md, version \d/g)).toEqual([1, 2, 3].map((n) => `brief.md, version ${n}`));
   expect(images.match(/Earlier prompts that I was sent: \d/g)).toEqual(Array(2).fill(expect.stringMatching(/0$/)));
+  expect(support).toMatch(
+    /asks +ask_customer.*answered +ask_customer.*asks +refund_order.*approved +refund_order.*Order A-7731 is refunded/s,
+  );
 });
 
 it('plays them on the provider that is set, with no script in the prompts', async () => {

@@ -10,7 +10,7 @@ const RANGES = { ...AGENT_LIMITS, contextTokens: CONTEXT_TOKENS };
 type Values = Record<keyof typeof RANGES, string>;
 
 const GROUPS = [
-  ['run', ['maxSteps', 'maxOutputTokens', 'timeoutSeconds', 'toolTimeoutSeconds']],
+  ['run', ['maxSteps', 'maxOutputTokens', 'timeoutSeconds', 'toolTimeoutSeconds', 'pendingSeconds']],
   ['tree', ['maxDepth', 'maxDelegations', 'maxTotalTokens']],
   ['memory', ['contextTokens']],
 ] as const;

@@ -4,6 +4,7 @@ import { nameIn, useNames } from '../agents/names.ts';
 import { useTree } from '../agents/queries.ts';
 import { ContextButton } from '../runs/context-dialog.tsx';
 import { ChildCard, ExecutionCard } from '../runs/execution-card.tsx';
+import { PendingCalls } from '../runs/pending.tsx';
 import { Prompt } from '../runs/prompt.tsx';
 import { CancelButton, Measures, Outcome, Status } from '../runs/status.tsx';
 import { RunSteps } from '../runs/steps.tsx';
@@ -24,11 +25,12 @@ function Message({ run }: { run: Run }): ReactNode {
           <span className="faint measures">{t.format.when(run.createdAt)}</span>
         </div>
         <RunSteps ChildCard={ChildCard} run={run} />
+        <PendingCalls run={run} />
         <Outcome {...run} />
         <div className="row wrap run-foot">
           {run.startedAt && <ContextButton run={run.id} />}
           <CancelButton run={run} />
-          {run.status !== 'completed' && <Status status={run.status} />}
+          {run.status !== 'completed' && <Status {...run} />}
           <Measures {...run} />
         </div>
       </div>

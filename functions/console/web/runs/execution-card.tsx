@@ -9,6 +9,7 @@ import { Markdown } from '../ui/text.tsx';
 import { useWords } from '../words/index.ts';
 import { ContextButton } from './context-dialog.tsx';
 import { DeliverableChip } from './deliverable.tsx';
+import { PendingCalls } from './pending.tsx';
 import { Prompt } from './prompt.tsx';
 import { ReceiptLine } from './receipt.tsx';
 import { CancelButton, Measures, Outcome, Status } from './status.tsx';
@@ -52,7 +53,7 @@ export function ExecutionCard({ run }: { run: Run }): ReactNode {
             {names.agent} · {shared ? t.mode.shared : t.mode.isolated}
           </span>
         </span>
-        <Status status={run.status} />
+        <Status {...run} />
       </button>
       <div className="execution-body">
         <div className="row wrap spread">
@@ -61,6 +62,7 @@ export function ExecutionCard({ run }: { run: Run }): ReactNode {
         </div>
         {open ? <Prompt {...run} /> : <Summary run={run} />}
         {open && <RunSteps ChildCard={ChildCard} run={run} />}
+        <PendingCalls run={run} />
         <Outcome {...run} />
       </div>
       <div className="execution-foot row wrap tight">

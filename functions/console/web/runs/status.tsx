@@ -11,6 +11,8 @@ import { useThreadRuns } from './thread-runs.ts';
 
 const SPINNER = <LoaderCircle className="spin" />;
 
+const PAUSED: [ReactNode, string] = [<Clock key="" />, 'warning'];
+
 const LOOKS: Record<RunStatus, [ReactNode, string?]> = {
   queued: [<Clock key="" />],
   running: [SPINNER, 'accent'],
@@ -21,13 +23,14 @@ const LOOKS: Record<RunStatus, [ReactNode, string?]> = {
   cancelled: [<Ban key="" />],
 };
 
-export function Status({ status }: { status: RunStatus }): ReactNode {
+export function Status({ status, pending = [] }: { status: RunStatus; pending?: Run['pending'] }): ReactNode {
   const t = useWords();
-  const [icon, tone] = LOOKS[status] ?? [];
+  const isPaused = pending.length > 0;
+  const [icon, tone] = isPaused ? PAUSED : (LOOKS[status] ?? []);
   return (
     <span className="badge status" data-tone={tone}>
       {icon}
-      {t.status[status] ?? status}
+      {isPaused ? t.pending.status : (t.status[status] ?? status)}
     </span>
   );
 }

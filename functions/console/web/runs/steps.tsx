@@ -48,18 +48,23 @@ function Step({ step, later, warned, ChildCard }: StepProps): ReactNode {
   const warnings = step.warnings.filter((warning) => !warned.includes(warning));
   const resultOf = (call: ToolCall): Entry<'tool_result'> | undefined =>
     later.find((entry): entry is Entry<'tool_result'> => entry.type === 'tool_result' && entry.callId === call.id);
+  // A sub-agent that needs an approval has no run before that is given.
+  const childOf = (call: ToolCall): string | undefined =>
+    call.childRun ??
+    later.find((entry): entry is Entry<'answered'> => entry.type === 'answered' && entry.callId === call.id)?.childRun;
   return (
     <>
       {step.reasoning && <Reasoning text={step.reasoning} />}
       {step.text && <Markdown text={step.text} />}
       {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ')}</Notice>}
-      {step.toolCalls.map((call) =>
-        call.childRun ? (
-          <ChildCard key={call.id} id={call.childRun} name={call.name} />
+      {step.toolCalls.map((call) => {
+        const child = childOf(call);
+        return child ? (
+          <ChildCard key={call.id} id={child} name={call.name} />
         ) : (
           <CallFold key={call.id} call={call} result={resultOf(call)} />
-        ),
-      )}
+        );
+      })}
     </>
   );
 }

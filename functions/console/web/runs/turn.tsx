@@ -46,7 +46,7 @@ export function Turn({ id, session, entries, current }: Props): ReactNode {
       <div className="row">
         <h3>{title}</h3>
         <span className="grow faint">{started && t.format.when(started.at)}</span>
-        {status && <Status status={status} />}
+        {status && <Status status={status} pending={live?.pending} />}
       </div>
       {receipt && <ReceiptLine receipt={receipt} />}
       {started && <Prompt {...started} />}

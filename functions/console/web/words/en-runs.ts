@@ -44,6 +44,17 @@ export const enRuns = {
     deleted: 'Conversation deleted.',
     deleteText: 'Its messages, its sub agents’ sessions and their deliverables are erased. This cannot be undone.',
   },
+  pending: {
+    status: 'Waiting for an answer',
+    approval: (name: string) => `${name} needs an approval`,
+    result: (name: string) => `${name} needs an answer`,
+    reason: 'Reason, if you deny it',
+    answer: 'Answer',
+    approve: 'Approve',
+    deny: 'Deny',
+    send: 'Send the answer',
+    expires: (when: string) => `Expires: ${when}`,
+  },
   status: {
     queued: 'Queued',
     running: 'Working',

@@ -185,6 +185,7 @@ export const en = {
       maxOutputTokens: 'Output tokens in a step',
       timeoutSeconds: 'Time, in seconds',
       toolTimeoutSeconds: 'Time for a tool, in seconds',
+      pendingSeconds: 'Wait for an approval or an answer, in seconds',
       maxDepth: 'Levels of sub agents',
       maxDelegations: 'Delegations',
       maxTotalTokens: 'Tokens in all',

@@ -43,6 +43,17 @@ export const frRuns: typeof enRuns = {
     deleted: 'Conversation supprimée.',
     deleteText: 'Ses messages, les sessions de ses sous-agents et leurs livrables seront effacés. C’est définitif.',
   },
+  pending: {
+    status: 'Attend une réponse',
+    approval: (name: string) => `${name} attend un accord`,
+    result: (name: string) => `${name} attend une réponse`,
+    reason: 'Motif, en cas de refus',
+    answer: 'Réponse',
+    approve: 'Approuver',
+    deny: 'Refuser',
+    send: 'Envoyer la réponse',
+    expires: (when: string) => `Expiration : ${when}`,
+  },
   status: {
     queued: 'En file',
     running: 'En cours',

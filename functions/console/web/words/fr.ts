@@ -189,6 +189,7 @@ export const fr: typeof en = {
       maxOutputTokens: 'Jetons produits par étape',
       timeoutSeconds: 'Durée, en secondes',
       toolTimeoutSeconds: 'Durée d’un outil, en secondes',
+      pendingSeconds: 'Attente d’un accord ou d’une réponse, en secondes',
       maxDepth: 'Niveaux de sous-agents',
       maxDelegations: 'Délégations',
       maxTotalTokens: 'Jetons au total',
