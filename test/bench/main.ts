@@ -19,6 +19,7 @@ const PARTS = {
   bounds: 'cancelling 100 hung children, and units as children and deliverables grow',
   streams: 'the first delta, and 200 open streams',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
+  pauses: 'what 1,000 paused trees cost in a simulated day, and how soon an approval takes effect',
   webhooks: "a webhook's delay after its run's end, beside a receiver that hangs",
   files: "a worker's memory with large files, and a run with none against the first release",
   bundles: "the client's size, the api's import time, and what a worker loads",

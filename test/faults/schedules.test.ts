@@ -53,7 +53,17 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     const { failures, counts } = await simulation.playAll(Object.keys(WORKLOADS));
     expect(failures).toEqual([]);
     const ends = ['content_refused', 'empty_reply', 'model_timeout', 'worker_lost', 'data_missing'];
-    const reached = [...MODEL_FAULTS, ...ends, 'lastResults', 'turn', 'omitted', 'probe call', 'stream'];
+    const reached = [
+      ...MODEL_FAULTS,
+      ...ends,
+      'lastResults',
+      'turn',
+      'answered',
+      'resumed',
+      'omitted',
+      'probe call',
+      'stream',
+    ];
     expect(reached.filter((what) => !counts[what])).toEqual([]);
   });
 
@@ -70,6 +80,10 @@ test('the queued children of a cancelled parent never start', async () => {
   const { counts } = await simulation.playAll(['crowded']);
   // The parent and its five children are cancelled. It has started, and two of them, and then the later run.
   expect([counts['run cancelled'], counts.started]).toEqual([6, 4]);
+});
+
+test('paused trees cost no worker invocation in a day', async () => {
+  expect(await simulation.pausedDay(3)).toEqual({ invocations: 0, stillPending: 3 });
 });
 
 describe('a run is blamed', () => {
@@ -109,6 +123,12 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['no-lease-renewal', 'slow', /^lease ran out/],
     ['blind-to-ancestors', 'crowded', /^call after a cancel/],
     ['blaming-receives', 'blameless', /^end without a cause/],
+    ['mark-overlooked', 'paused', /^unapproved call/],
+    ['denial-misread', 'paused', /^unapproved call/],
+    ['other-input-shown', 'paused', /^other input/],
+    ['unconditional-answer', 'paused', /^two answers taken/],
+    ['pause-kept-below', 'paused', /^pause not shown/],
+    ['clock-runs-in-pause', 'paused', /^end without a cause/],
     ['useless-probes', 'poisoned', /^session stuck/],
     ['cut-taken-for-whole', 'garbled', /^wrong history/],
     ['no-warnings', 'poisoned', /^lost silently/],

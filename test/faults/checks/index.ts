@@ -8,6 +8,7 @@ import { isLiveThread, type Life, markerOf, readLife, unpack } from './lives.ts'
 import { checkLogs, type Violations } from './logs.ts';
 import { checkMemory } from './memory.ts';
 import { checkFinished, checkOutcomes } from './outcomes.ts';
+import { checkPauses } from './pauses.ts';
 import { checkErased, checkSecrets } from './secrets.ts';
 import { isDoomed } from './seen.ts';
 import { checkStops } from './stops.ts';
@@ -32,6 +33,7 @@ function noteProgress({ seen, bucket }: World, item: Item) {
 export function watchWrites(world: World) {
   const { table, bucket, seen } = world;
   table.watch = (before: Item, after: Item | undefined) => {
+    world.writes++;
     if (isLiveThread(before) && (!isLiveThread(after) || after.inner !== before.inner)) {
       if (!isDoomed(world.seen, before)) seen.violations.push(`thread lost: nobody deleted ${before.id}`);
       seen.ended.push(readLife(before, table.items(), bucket.objects));
@@ -91,6 +93,7 @@ export function* checkAll(world: World): Violations {
     yield* checkLogs(life);
     yield* checkMemory(life, world.seen);
     yield* checkOutcomes(world, life);
+    yield* checkPauses(world, life);
     yield* checkStops(life, world.seen);
     yield* checkSecrets(life, world.seen);
   }

@@ -8,6 +8,8 @@ import { entryOf, type Life } from './lives.ts';
 /** What must hold of a thread's stored data at every moment. Each check yields the ways in which it does not. */
 export type Violations = Generator<string>;
 
+const DURING_CALLS = ['answered', 'paused', 'resumed'];
+
 /** One run at a time, each once, and one result for each call before the next step or the end. */
 function* turns(session: string, entries: Entry[]): Violations {
   const started = new Set<string>();
@@ -26,7 +28,7 @@ function* turns(session: string, entries: Entry[]): Violations {
 
     if (entry.type === 'result') {
       if (!calls.delete(entry.call)) yield `result without a call: ${at}`;
-    } else if (calls.size > 0) yield `call without a result: before ${at}`;
+    } else if (calls.size > 0 && !DURING_CALLS.includes(entry.type)) yield `call without a result: before ${at}`;
     if (entry.type === 'step') for (const { id } of callsOf(entry.step.parts)) calls.add(id);
     if (entry.type === 'ended') open = undefined;
   }
@@ -44,9 +46,13 @@ function* files(life: Life, session: string, entries: Entry[]): Violations {
 /** A parent is told what its child really said. */
 function* results(life: Life, entries: Entry[]): Violations {
   const calls = new Map<string, Call>();
+  const unapproved = new Set<string>();
   for (const entry of entries) {
     if (entry.type === 'step') for (const call of callsOf(entry.step.parts)) calls.set(call.id, call);
-    const child = entry.type === 'result' && calls.get(entry.call)?.child;
+    // A call that waited, and was not approved, has no child.
+    if (entry.type === 'step') for (const { id, waits } of callsOf(entry.step.parts)) if (waits) unapproved.add(id);
+    if (entry.answer === 'approved') unapproved.delete(entry.call);
+    const child = entry.type === 'result' && !unapproved.has(entry.call) && calls.get(entry.call)?.child;
     if (!child) continue;
     const item = life.runs.get(child.run);
     const { status, output } = JSON.parse(entry.text);

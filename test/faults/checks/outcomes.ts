@@ -7,6 +7,7 @@ import { HASTY_LIMITS } from '../workloads/agents.ts';
 import { poisonIn } from '../workloads/tasks.ts';
 import { entriesOf, entryOf, type Life, lineOf, markerOf } from './lives.ts';
 import type { Violations } from './logs.ts';
+import { seenPausedMs } from './pauses.ts';
 
 const LONGEST_RETRY_WAIT_MS = 60_000;
 
@@ -67,10 +68,12 @@ function isWhole({ seen, tasks }: World, life: Life, run: Json): boolean {
   );
 }
 
-/** The clock that found the time to be up may be another than those of the run's first and last entries. */
-function isOutOfTime({ weather }: World, life: Life, run: Json, at: number): boolean {
+/** Paused time does not count. Each stretch of work may have been measured between two clocks. */
+function isOutOfTime({ weather, seen }: World, life: Life, run: Json, at: number): boolean {
   const seconds = run.request.agent === 'hasty' ? HASTY_LIMITS.timeoutSeconds : 3_600;
-  return at - entryOf(life, run, 'started')?.at + 2 * weather.skewMs >= seconds * 1000;
+  const pauses = entriesOf(life, run).filter(({ type }) => type === 'paused').length;
+  const workedMs = at - entryOf(life, run, 'started')?.at - seenPausedMs(seen, life, run);
+  return workedMs + 2 * (1 + pauses) * weather.skewMs >= seconds * 1000;
 }
 
 /** Failing every run would keep all the other promises, so each end needs its cause. */

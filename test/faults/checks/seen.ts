@@ -17,6 +17,9 @@ export interface Call {
   /** What a tool or the endpoint agent was sent as the run's id, and as the idempotency key. */
   run?: string;
   key?: string;
+  /** Where a tool was called, and with what. */
+  path?: string;
+  input?: Json;
   /** The secret that came in its header. */
   token?: string;
   /** The markers of the turns that came with it, and the notes before the first. */
@@ -30,6 +33,23 @@ export interface Call {
   usage?: Usage;
   /** It may be billed and the model reported no usage, so the worker must estimate it. */
   estimated?: boolean;
+}
+
+/** A person's answer to a call that waited. Its outcome is `taken` or the code of a 409, once the service has said. */
+export interface Answer {
+  marker: string;
+  body: Json;
+  sentAt: number;
+  outcome?: string;
+}
+
+/** An edit that marks `look` for approval, takes the mark off `pay`, or points `pay` elsewhere. */
+export interface Remark {
+  workspace: string;
+  agent: string;
+  change: 'add' | 'remove' | 'move';
+  sentAt: number;
+  answeredAt?: number;
 }
 
 /** What was observed during a schedule, and is judged at its end. */
@@ -64,7 +84,14 @@ export interface Seen {
   lost: Set<string>;
   /** Markers of the runs that were sent when all else was over. */
   later: Set<string>;
+  /** Runs whose wake was dead-lettered, and their sessions. */
   deadLettered: Set<string>;
+  deadLetteredIn: Set<string>;
+  /** By marker: each call that a top-level run showed as pending, with when it was first and last seen so. */
+  pending: Map<string, Json>;
+  answers: Answer[];
+  /** A schedule has one at most. */
+  remark?: Remark;
   /** For each session, the marker of the run that started last, and the number of its last entry that was progress. */
   sessions: Map<string, { marker: string; seq: number }>;
   /** Each worker that died or stalled past its lease, with its session's last progress at that time. */
@@ -95,6 +122,9 @@ export function nothingSeen(): Seen {
     lost: new Set(),
     later: new Set(),
     deadLettered: new Set(),
+    deadLetteredIn: new Set(),
+    pending: new Map(),
+    answers: [],
     sessions: new Map(),
     deaths: [],
     troubled: new Set(),

@@ -1,4 +1,4 @@
-import { type Options, play, simulating } from './schedule.ts';
+import { type Options, pauseForADay, play, simulating } from './schedule.ts';
 import type { CallFault } from './weather.ts';
 
 export interface Report {
@@ -35,6 +35,10 @@ export function playAll(names: string[], { mostFailures = 5, ...options }: Optio
 
 export function playOne(name: string, options?: Options) {
   return simulating(() => play(name, options));
+}
+
+export function pausedDay(trees: number) {
+  return simulating(() => pauseForADay(trees));
 }
 
 const READS = ['Get', 'BatchGet', 'Query', 'GetObject', 'ListObjectsV2'];

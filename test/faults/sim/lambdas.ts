@@ -79,6 +79,7 @@ export function senderTo(service: Service, world: () => World) {
 /** Lambda: warm processes that each serve one invocation at a time, the queue's poller and the janitor's schedule. */
 export class Lambdas {
   readonly busy: Record<Name, number> = { api: 0, stream: 0, worker: 0, janitor: 0, webhooks: 0 };
+  workerInvocations = 0;
   readonly #warm: Record<Name, Json[]> = { api: [], stream: [], worker: [], janitor: [], webhooks: [] };
   readonly #world: World;
   readonly #awaitingPass: (() => void)[] = [];
@@ -104,6 +105,7 @@ export class Lambdas {
     const { messageId: message, attributes } = event.Records?.[0] ?? {};
     const receives = Number(attributes?.ApproximateReceiveCount);
     this.busy[name]++;
+    if (name === 'worker') this.workerInvocations++;
 
     return new Promise((resolve) => {
       const finish = (result?: Json) => {
@@ -204,6 +206,7 @@ export class Lambdas {
       if (world.befalls('dead-letter')) {
         world.note(() => `dead letter ${message.body}`);
         seen.deadLettered.add(parseWake(message.body).run);
+        seen.deadLetteredIn.add(message.group);
         this.#replaceHolder(message);
         queue.remove(message);
       } else if (world.throttles-- > 0 || world.befalls('lambda-throttled')) {

@@ -50,7 +50,7 @@ function stepReply({ random }: World, task: Task, step: number): Reply {
     type: 'tool-call',
     toolCallId: `call_${random.id()}`,
     toolName: action.tool,
-    input: JSON.stringify(inputOf(action)),
+    input: JSON.stringify(inputOf(action, random)),
   }));
   if (calls.length === 0) return { text: answerTo(task, random) };
   return { text: random.chance(0.5) ? `Working on ${task.marker}, try ${random.id()}.` : '', calls };

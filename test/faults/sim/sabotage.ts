@@ -40,6 +40,15 @@ function storing(prefix: string, change: (value: Json) => object | false): Sabot
 /** For each thread, the run that brought secrets last. */
 const newestSecrets = new Map<string, string>();
 
+/** Replaces text in the values that one function reads from some partitions. */
+function misreading(name: Invocation['name'], prefix: string, from: RegExp, to: string): Sabotage {
+  const change = (item: Json) =>
+    item?.pk.startsWith(prefix) && (item.json || item.br)
+      ? { ...item, json: JSON.stringify(unpack(item)).replace(from, to) }
+      : item;
+  return { answer: ({ Item }, reader) => (reader.name === name && Item ? { Item: change(Item) } : undefined) };
+}
+
 const leased = new WeakSet<Invocation>();
 
 /** Each takes one rule out of the protocol. The checks must notice, or they would prove nothing. */
@@ -86,6 +95,17 @@ export const SABOTAGES = {
     answer: ({ Item }, { receives }) =>
       Item?.status === 'running' && receives > 3 ? { Item: { ...Item, stop: 'failed' } } : undefined,
   },
+  'mark-overlooked': misreading('worker', 'agents#', /"approval":true/g, '"approval":false'),
+  'denial-misread': misreading('worker', 'thread#', /"approve":false/, '"approve":true'),
+  'other-input-shown': misreading('api', 'log#', /"amount":/g, '"amount":1'),
+  'unconditional-answer': changing(puts('answer#'), unconditional),
+  'pause-kept-below': {
+    answer: ({ Item }, { about }) =>
+      Item?.pause && about.session && Item.session !== about.session
+        ? { Item: { ...Item, pause: undefined } }
+        : undefined,
+  },
+  'clock-runs-in-pause': storing('entry#', ({ type, at }) => type === 'paused' && { at: at + 86_400_000 }),
   'useless-probes': { passesProbes: true },
   'cut-taken-for-whole': { finish: (reason) => (reason === 'length' ? 'stop' : reason) },
   'no-warnings': storing('entry#', ({ type }) => type === 'ended' && { warnings: undefined }),

@@ -88,6 +88,32 @@ async function hireOnce(): Promise<typeof hired> {
   return { items: current.table.items(), key: await hiring };
 }
 
+/** Leaves two-level trees waiting for an approval, inside `simulating`, and counts what the next day costs. */
+export async function pauseForADay(trees: number) {
+  const world = new World('a paused day', CALM);
+  const { clock, lambdas, table } = world;
+  current = world;
+  for (const Item of hired.items) table.Put({ Item });
+  lambdas.startJanitor();
+  const caller = new Caller(world);
+  const runs = [];
+  const pause = async () => {
+    await caller.request('patchAgent', { agent: 'lead' }, { limits: { pendingSeconds: 7 * 86_400 } });
+    for (let tree = 0; tree < trees; tree++) {
+      const child = caller.task([[{ tool: 'pay', task: caller.task() }]]);
+      runs.push(await caller.send(`t${tree}`, caller.task([[{ tool: 'team', task: child }]])));
+      await clock.sleep(200);
+    }
+  };
+  await rest(world, pause());
+  const [before, end] = [lambdas.workerInvocations, clock.now + LIMIT_MS];
+  await clock.runUntil(() => clock.now >= end, end);
+  const invocations = lambdas.workerInvocations - before;
+  const reading = Promise.all(runs.map(({ thread, id }) => caller.request('getRun', { thread, run: id })));
+  await rest(world, reading);
+  return { invocations, stillPending: (await reading).filter(({ pending }) => pending.length === 1).length };
+}
+
 /** A seed such as `17`, a workload such as `nested`, or a workload, a fault and a call: `nested:crash-after:40`. */
 function read(name: string) {
   if (/^\d+$/.test(name)) return { seed: name, workload: mixed(Number(name)), weather: weatherOf(Number(name)) };

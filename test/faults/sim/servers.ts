@@ -13,11 +13,13 @@ function reply(statusCode: number, text = '', headers: object = { 'content-type'
 }
 
 /** Does what one call asks. Undefined if the server is down. */
-async function work(world: World, { headers, signal }: Json, input: Json): Promise<Task | undefined> {
+async function work(world: World, { path, headers, signal }: Json, input: Json): Promise<Task | undefined> {
   const [marker] = markersIn(input.prompt);
   const header = (name: string) => new Headers(headers).get(name);
   const call = begin(world, { kind: input.history ? 'endpoint' : 'tool', marker });
   Object.assign(call, {
+    path,
+    input,
     run: header('X-Run-Id'),
     key: header('Idempotency-Key'),
     token: header('X-Token') ?? undefined,
@@ -69,7 +71,7 @@ export async function server(world: World, request: Json) {
   if (request.path === '/mcp') return mcp(world, request);
   const task = await work(world, request, JSON.parse(request.body));
   if (!task) return reply(503, 'Down');
-  if (request.path === '/tool') return reply(200, resultOf(world, task, request));
+  if (request.path !== '/agent') return reply(200, resultOf(world, task, request));
   const output = answerTo(task, world.random);
   world.seen.written.push({ marker: task.marker, text: output, whole: true });
   const deliverables = [{ name: 'sheet.csv', mediaType: 'text/csv', data: btoa(output) }];

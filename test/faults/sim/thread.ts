@@ -14,6 +14,7 @@ export function startSimulation(): typeof Campaign & { close(): Promise<unknown>
   return {
     playAll: remote('playAll'),
     playOne: remote('playOne'),
+    pausedDay: remote('pausedDay'),
     strikes: remote('strikes'),
     close: () => worker.terminate(),
   };

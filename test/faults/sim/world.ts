@@ -32,6 +32,8 @@ export class World {
   /** Of every call so far. */
   readonly operations: string[] = [];
   readonly mcpSessions = new Set<string>();
+  /** To the table, so far. */
+  writes = 0;
   modelOutUntil = 0;
   storeOutUntil = 0;
   /** How many of the next receives Lambda throttles, whatever the weather. */
@@ -51,6 +53,11 @@ export class World {
     this.weather = { ...weather };
     this.table = new Table(this.clock, this.random, this.weather);
     this.lambdas = new Lambdas(this);
+  }
+
+  /** Whether no session has a worker, or a message that waits for one. */
+  isIdle(): boolean {
+    return this.queue.messages.length === 0 && this.lambdas.busy.worker === 0;
   }
 
   befalls(fault: Fault): boolean {

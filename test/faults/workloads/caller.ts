@@ -46,7 +46,12 @@ export class Caller {
   }
 
   /** The answer's body. Undefined if the caller gave up, or what it named has been deleted. */
-  async request(id: RouteId, pathParameters: Json, body?: object, { key = '', impatient = false } = {}): Promise<Json> {
+  async request(
+    id: RouteId,
+    pathParameters: Json,
+    body?: object,
+    { key = '', impatient = false, mayConflict = false } = {},
+  ): Promise<Json> {
     const { lambdas, clock, random, seen } = this.world;
     const event = this.#event(id, pathParameters, key ? { 'idempotency-key': key } : {});
     const about = { workspace: pathParameters.workspace ?? this.workspace, id: pathParameters.thread };
@@ -54,6 +59,7 @@ export class Caller {
       this.world.note(() => `${id} ${JSON.stringify(pathParameters)} ${key}`);
       const result = await lambdas.invoke('api', { ...event, body: body && JSON.stringify(body) }, about);
       if (result?.statusCode < 300) return result.body ? JSON.parse(result.body) : {};
+      if (result?.statusCode === 409 && mayConflict) return JSON.parse(result.body);
       if (result?.statusCode < 500) {
         const gone = [401, 404].includes(result.statusCode) && isDoomed(seen, about);
         if (!gone) seen.violations.push(`request refused: ${id}: ${result.body}`);

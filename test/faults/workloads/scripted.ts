@@ -1,4 +1,7 @@
+import type { Json } from '../../support/providers/types.ts';
+import { remark } from './agents.ts';
 import type { Caller } from './caller.ts';
+import { attend } from './person.ts';
 import type { Action, Task } from './tasks.ts';
 import { Watcher } from './watcher.ts';
 
@@ -147,6 +150,32 @@ export const SCRIPTED = {
       caller.task([], { bytes: 2_000, faults: ['summary-overlong', 'summary-fails'] }),
     ];
     for (const task of tasks) await caller.send('t', task, { via: 'team' });
+  },
+
+  /** Under a parent with 6 s to live, a child waits for longer than that on approvals, a denial, a race and a question. */
+  async paused(caller) {
+    caller.world.weather.cold = 1;
+    const call = callsOf(caller);
+    const calls = [
+      call('gated', [], { ponderMs: 20_000 }),
+      call('pay', [], { verdict: 'refuse' }),
+      call('pay', [], { verdict: 'race' }),
+      call('pay'),
+      call('ask'),
+    ];
+    await attend(caller, await caller.send('t', caller.task([[call('team', [calls])]]), { agent: 'hasty' }));
+  },
+
+  /** An approval comes after its tool was pointed elsewhere, another after a cancel, and a third never. */
+  async unapproved(caller) {
+    const { clock } = caller.world;
+    const paying = async (more: Partial<Task>, meanwhile?: (run: Json) => Promise<void>) => {
+      const run = await caller.send('t', caller.task([[callsOf(caller)('pay', [], more)]]), { via: 'team' });
+      await Promise.all([attend(caller, run), clock.sleep(5_000).then(() => meanwhile?.(run))]);
+    };
+    await paying({ ponderMs: 10_000 }, () => remark(caller, 'lead', 'move'));
+    await paying({ ponderMs: 10_000 }, (run) => caller.cancel(run));
+    await paying({ verdict: 'ignore' });
   },
 
   /** A watcher follows a parent that delegates and then writes at length. A second joins in the middle of that. */

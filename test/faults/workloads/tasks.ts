@@ -13,6 +13,9 @@ export interface Task {
   wordy?: boolean;
   /** Its prompt or its tool's reply trips the content filter: always, or only once the task has been answered. */
   poison?: 'always' | 'later';
+  /** What a person does when its call waits for them, and how long they think first. A race is a yes, a no and a yes. */
+  verdict?: 'agree' | 'refuse' | 'race' | 'ignore';
+  ponderMs?: number;
   /** How many workers die at each of its steps before one survives it. */
   kills?: number;
   /** What befalls its first model calls, summaries included, in place of what the weather would choose. */
@@ -47,9 +50,11 @@ export function promptOf(task: Task): string {
   return `${marker} ${poisonOf(task)}${'word '.repeat(Math.min(bytes, 2_000) / 5)}${marker}`;
 }
 
-export function inputOf({ tool, task }: Action): object {
+export function inputOf({ tool, task }: Action, random: Random): object {
+  // A step that is taken again asks for another amount, which no earlier approval may cover.
+  if (tool === 'pay') return { prompt: task.marker, amount: random.between(1, 1_000_000) };
   if (tool === 'write_deliverable') return { name: 'notes.md', content: task.marker };
-  return { prompt: ['look', 'search'].includes(tool) ? task.marker : promptOf(task) };
+  return { prompt: ['look', 'search', 'ask'].includes(tool) ? task.marker : promptOf(task) };
 }
 
 export function answerTo({ marker, wordy }: Task, random: Random): string {

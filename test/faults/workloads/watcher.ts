@@ -81,6 +81,7 @@ export class Watcher {
       if (!written) wrong('the deltas give a text that the model never wrote');
       return;
     }
+    if (type === 'pending') return;
     this.#lastId = id ?? this.#lastId;
     this.#events.push({ ...data, type, id: id && Number(id) });
     if (type === 'ended') seen.shown.push(data);
