@@ -158,6 +158,7 @@ export function faultOf(
   const quoted = `${status ? `HTTP ${status}: ` : ''}${clip(words || 'no reason given', QUOTED_BYTES)}`;
   return {
     kind,
+    status,
     said: words,
     waitMs: askedWait(headers),
     error: { code, detail: `The provider of "${model}" ${cause} (${quoted}). ${advice ?? remedy}`, retryable },

@@ -77,6 +77,8 @@ export type FaultKind =
 /** Why a model call gave no reply. */
 export interface Fault {
   kind: FaultKind;
+  /** Of the provider's HTTP answer, if it gave one. */
+  status?: number;
   /** The provider's own words. */
   said: string;
   /** How long it asked us to wait. */

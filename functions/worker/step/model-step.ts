@@ -75,10 +75,10 @@ function compose(scope: ActionScope, model: string, offer: Offer, remedies: Reme
   const hash = remedies.withoutReasoning ? '' : frameHash(frame);
   const { messages, prefix } = history(withoutMedia(writer.state, remedies.media), hash);
   const warnings = [
-    ...(remedies.mediaIsGuess ? [MEDIA_GUESS] : []),
+    ...(remedies.mediaForThisStepOnly ? [MEDIA_GUESS] : []),
     ...unsentMediaWarnings(writer.state, remedies.media),
   ];
-  const media = { warnings, mediaRefused: remedies.mediaIsGuess ? undefined : remedies.media };
+  const media = { warnings, mediaRefused: remedies.mediaForThisStepOnly ? undefined : remedies.media };
   return {
     question: {
       ...frame,

@@ -25,7 +25,7 @@ export class Remedies {
   /** Images and PDFs are sent by name: those of earlier turns, or all. */
   media?: Step['mediaRefused'];
   /** Nothing shows that the agent's own model refuses them, so they are left out of this step only. */
-  mediaIsGuess = false;
+  mediaForThisStepOnly = false;
   withoutReasoning = false;
   /** The request must be smaller than the agent allows, because of this refusal. */
   overflow?: { contextTokens: number; refusal: Refusal };
@@ -48,7 +48,7 @@ export class Remedies {
       case 'filtered':
         return this.#afterFilter(refusal, question);
       case 'media':
-        this.mediaIsGuess ||= question.model !== modelsOf(this.#scope).usable[0];
+        this.mediaForThisStepOnly ||= question.model !== modelsOf(this.#scope).usable[0];
         return this.#dropMedia(question) || this.#afterUnexplained(refusal, question);
       case 'refused':
         return this.#afterUnexplained(refusal, question);
@@ -87,7 +87,7 @@ export class Remedies {
       if ((await this.#diagnose(refusal, question)).kind !== 'elsewhere') return true;
     }
     const dropped = this.#dropMedia(question, { all: true });
-    this.mediaIsGuess ||= dropped;
+    this.mediaForThisStepOnly ||= dropped;
     return dropped;
   }
 

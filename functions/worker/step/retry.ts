@@ -1,13 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { CONTEXT_TOKENS } from '../../../shared/contract/limits.ts';
 import { idsOf } from '../../../shared/runs/ids.ts';
 import { backOffMs } from '../../../shared/runtime/back-off.ts';
 import { deadlineOf } from '../../../shared/session/next.ts';
 import { turnCount } from '../../../shared/session/state.ts';
+import { messageTokens } from '../../../shared/session/tokens.ts';
 import { callModel } from '../models/call.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { tokensLeft } from '../run/tree-limits.ts';
 import { discard } from './discard.ts';
+import { PROBE_PROMPT, recordProbe } from './probe.ts';
 
 /** With the default first wait, this many rounds outlast an outage of five minutes. */
 const OUTAGE_ROUNDS = 17;
@@ -30,6 +33,8 @@ export interface Answered {
   /** The models that were passed over, and why. */
   warnings: string[];
 }
+
+type Failed = Answered & { answer: Fault };
 
 export function isFault(answer: Reply | Fault): answer is Fault {
   return 'error' in answer;
@@ -58,6 +63,21 @@ async function callOnce(scope: ActionScope, question: Question, signal: AbortSig
 }
 
 /**
+ * Some servers answer 500 to a request that is too long for them, which no wait would cure. That shows when the request
+ * keeps failing on both sides of a tiny one that passes.
+ */
+async function isUpForSmallRequests(scope: ActionScope, failed: Failed, signal: AbortSignal): Promise<boolean> {
+  const { question, answer } = failed;
+  const canShrink = question.messages.length > 1 && messageTokens(question.messages) > CONTEXT_TOKENS.min;
+  if (answer.status !== 500 || !canShrink) return false;
+  const messages: Question['messages'] = [{ role: 'user', content: [{ type: 'text', text: PROBE_PROMPT }] }];
+  const probe = { ...question, messages, cache: false, beforeSend: undefined, onText: undefined };
+  const probed = await callOnce(scope, probe, signal);
+  await recordProbe(scope, question.model, probed);
+  return !isFault(probed);
+}
+
+/**
  * Asks each model in turn until one answers. When all are throttled or down it waits, and goes round again: waiting here
  * spends none of the message's receives. Every billed call that failed is recorded, except one that `signal` aborted.
  */
@@ -71,9 +91,10 @@ export async function callWithRetries(
   let candidates = questions;
   let billed = 0;
   let resamples = 0;
+  let takesSmallRequests = false;
 
   for (let round = 1; ; round++) {
-    const failed: (Answered & { answer: Fault })[] = [];
+    const failed: Failed[] = [];
     for (const question of candidates) {
       const answer = await callOnce(scope, question, signal);
       passedOver.delete(question.model);
@@ -92,6 +113,10 @@ export async function callWithRetries(
 
     const [first] = failed;
     if (!first) throw new Error('A model call needs a model');
+    if (takesSmallRequests && first.answer.status === 500)
+      return { ...first, answer: { ...first.answer, kind: 'overflow' } };
+    takesSmallRequests = round === FEW_ROUNDS && (await isUpForSmallRequests(scope, first, signal));
+
     const hopeless = failed.filter(
       ({ answer }) =>
         answer.kind !== 'resample' && !(WORTH_WAITING.includes(answer.kind) && round < patience(scope, answer)),
