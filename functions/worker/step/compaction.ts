@@ -1,21 +1,24 @@
 import type { Usage } from '../../../shared/contract/runs.ts';
 import { isBlank } from '../../../shared/contract/text.ts';
 import { type Fit, longestSummaryTokens, roomOf, summaryTokens } from '../../../shared/session/context-window.ts';
-import { type Compacted, textOf } from '../../../shared/session/entries.ts';
-import { listing } from '../../../shared/session/files.ts';
+import { type Compacted, textOf, type Withheld } from '../../../shared/session/entries.ts';
+import { listing, rememberedDeliverables } from '../../../shared/session/files.ts';
 import { deadlineOf } from '../../../shared/session/next.ts';
+import type { SessionState } from '../../../shared/session/state.ts';
 import { SUMMARY_INSTRUCTIONS, summaryMessages, summaryPlan } from '../../../shared/session/summary.ts';
 import { messageTokens, textTokens } from '../../../shared/session/tokens.ts';
-import type { Reply } from '../models/types.ts';
+import type { Fault, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { recordUsage, tokensLeft } from '../run/tree-limits.ts';
+import { PROBE_TURN, sendProbe } from './diagnose.ts';
 import { discard } from './discard.ts';
 import { outputLimit } from './model-choice.ts';
-import { callWithRetries, isFault } from './retry.ts';
+import { callWithRetries, isFault, type Question } from './retry.ts';
 
 /** The list of deliverables takes about a tenth of the context at most. */
 const ROOM_PER_LISTED = 200;
 const LONGEST_SUMMARY_MS = 300_000;
+const REFUSED = "The provider's filter refused to write the summary.";
 
 type Summarize = Extract<Fit, { kind: 'summarize' }>;
 
@@ -40,8 +43,35 @@ function flawOf({ finish }: Reply, text: string, mostTokens: number): string | u
   return textTokens(text) > mostTokens ? 'The summary was too long to keep.' : undefined;
 }
 
-/** Makes one model call. Undefined asks for another try. */
-async function summarize(scope: ActionScope, given: Compaction, wanted: Summarize): Promise<Compacted | undefined> {
+function isFiltered(answer: Reply | Fault): boolean {
+  return isFault(answer) ? answer.kind === 'filtered' : answer.finish === 'refusal';
+}
+
+/**
+ * A filter has refused to summarise the oldest turn. That turn no longer fits a step's request, so no step would find
+ * it out, and it would block every later summary. It is withheld if the same request passes with a harmless turn.
+ */
+async function blameOldestTurn(
+  scope: ActionScope,
+  { question, room, signal }: { question: Question; room: number; signal: AbortSignal },
+): Promise<Withheld | undefined> {
+  const { state } = scope.writer;
+  const harmless = summaryPlan({ ...state, summaryDraft: undefined, turns: [PROBE_TURN] }, 1, room);
+  const probe = { ...question, messages: summaryMessages(harmless, summaryTokens(room)) };
+  const answer = await sendProbe(scope, probe, signal);
+  const [oldest] = state.turns;
+  if (!oldest || isFault(answer) || isFiltered(answer)) return undefined;
+  const hasOutsideContent = oldest.files.length > 0 || oldest.steps.some(({ results }) => results.length > 0);
+  const what = hasOutsideContent && !oldest.withheld ? 'results' : 'turn';
+  return { type: 'withheld', what, turn: 0, cause: 'The provider refused to summarise this content.' };
+}
+
+/** The entry that one request for a summary leads to. Undefined asks for another try. */
+async function summarize(
+  scope: ActionScope,
+  given: Compaction,
+  wanted: Summarize,
+): Promise<Compacted | Withheld | undefined> {
   const { state, open } = scope.writer;
   const omit = (cause: string): Compacted => {
     const summaryToo = wanted.turns === 0 || undefined;
@@ -75,6 +105,15 @@ async function summarize(scope: ActionScope, given: Compaction, wanted: Summariz
   const reject = (usage: Usage, detail: string): Promise<void> =>
     discard(scope, { reason: 'summary', model, usage, detail });
 
+  if (isFiltered(answer) && plan.turns > 0) {
+    if (!isFault(answer)) await discard(scope, { reason: 'refused', model, usage: answer.usage, detail: REFUSED });
+    // Halving summarises the turns before the refused one, until that is the oldest.
+    if (plan.turns > 1 && !state.summaryDraft) {
+      return summarize(scope, given, { ...wanted, turns: Math.floor(plan.turns / 2) });
+    }
+    const withheld = plan.turns === 1 ? await blameOldestTurn(scope, { question, room, signal }) : undefined;
+    return withheld ?? omit(`Summarising failed. ${REFUSED}`);
+  }
   if (isFault(answer)) {
     if (answer.kind !== 'aborted') return omit(`Summarising failed: ${answer.error.detail}`);
     if (answer.usage && scope.stopCause() !== 'lost') await reject(answer.usage, 'The summary was broken off.');
@@ -97,18 +136,26 @@ async function summarize(scope: ActionScope, given: Compaction, wanted: Summariz
     : { ...billed, method: 'summarizing', draft: { text, turns, redo, offset } };
 }
 
+/** A name may be what a provider has refused. Listing it again would cost the session each new summary. */
+function listingOf(state: SessionState, most: number): string | undefined {
+  if (!state.withheld) return listing(state, most);
+  const { length } = rememberedDeliverables(state);
+  return length > 0 ? `This session has ${length} deliverables.` : undefined;
+}
+
 /**
- * Takes one stride towards what `fitting` asked for, and stores it, so that no crash or limit loses the work. A summary
+ * Does the one thing that `fitting` asked for, and stores it, so that no crash or limit loses the work. A summary
  * that cannot be had costs this run its oldest turns, and the session nothing.
  */
 export async function compact(scope: ActionScope, compaction: Compaction): Promise<void> {
   const { wanted, contextTokens } = compaction;
-  const entry: Compacted | undefined =
+  const entry: Compacted | Withheld | undefined =
     wanted.kind === 'summarize'
       ? await summarize(scope, compaction, wanted)
       : { type: 'compacted', method: 'shortened', steps: wanted.steps, skip: wanted.skip };
   if (!entry) return;
+  if (entry.type === 'withheld') return scope.writer.append(scope.run.id, () => entry);
   const most = Math.ceil(roomOf(scope.writer.state, contextTokens) / ROOM_PER_LISTED);
-  await scope.writer.append(scope.run.id, (state) => ({ ...entry, listing: listing(state, most) }));
+  await scope.writer.append(scope.run.id, (state) => ({ ...entry, listing: listingOf(state, most) }));
   scope.measure({ Compactions: 1 });
 }

@@ -8,13 +8,14 @@ import type { Withheld } from '../../../shared/session/entries.ts';
 import { shortenTurn } from '../../../shared/session/shorten.ts';
 import { openRun, type SessionState, sentTurns, type Turn } from '../../../shared/session/state.ts';
 import { withoutOutsideContent } from '../../../shared/session/withhold.ts';
+import type { Fault, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { tokensLeft } from '../run/tree-limits.ts';
 import { discard } from './discard.ts';
 import { callWithRetries, isFault, type Question } from './retry.ts';
 
 export const PROBE_PROMPT = 'This is only a check of the connection. Answer with the one word "OK".';
-const PROBE_TURN: Turn = { prompt: PROBE_PROMPT, files: [], steps: [] };
+export const PROBE_TURN: Turn = { prompt: PROBE_PROMPT, files: [], steps: [] };
 
 export type Diagnosis =
   /** The earlier turns are not at fault, or the probes could not tell. */
@@ -31,6 +32,19 @@ type Suspect = Turn | 'summary';
 /** A probe failed for some other reason than its content, so nothing can be concluded. */
 class InconclusiveError extends Error {}
 
+/** Sends a request only to see whether it is refused, and records what it is billed. */
+export async function sendProbe(scope: ActionScope, probe: Question, signal = scope.signal): Promise<Reply | Fault> {
+  const { answer } = await callWithRetries(scope, [probe], signal);
+  // `callWithRetries` has recorded any other fault.
+  const isRecorded = isFault(answer) && answer.kind !== 'aborted';
+  if (answer.usage && !isRecorded && scope.stopCause() !== 'lost') {
+    const detail = 'The provider refused a request, and part of it was sent again to find the cause.';
+    await discard(scope, { reason: 'probe', model: probe.model, usage: answer.usage, detail });
+  }
+  scope.signal.throwIfAborted();
+  return answer;
+}
+
 async function passes(scope: ActionScope, question: Question, sent: Suspect[], turn = PROBE_TURN): Promise<boolean> {
   const { state, open } = scope.writer;
   if ((await tokensLeft(scope)) <= 0) throw new InconclusiveError();
@@ -41,13 +55,7 @@ async function passes(scope: ActionScope, question: Question, sent: Suspect[], t
     open: { ...open, omitted: undefined, turn },
   };
   const probe = { ...question, ...history(trial, ''), cache: false, beforeSend: undefined, onText: undefined };
-  const { answer } = await callWithRetries(scope, [probe]);
-  const isRecorded = isFault(answer) && answer.kind !== 'aborted';
-  if (answer.usage && !isRecorded && scope.stopCause() !== 'lost') {
-    const detail = 'The provider refused a request, and part of it was sent again to find the cause.';
-    await discard(scope, { reason: 'probe', model: question.model, usage: answer.usage, detail });
-  }
-  scope.signal.throwIfAborted();
+  const answer = await sendProbe(scope, probe);
   if (!isFault(answer)) return answer.finish !== 'refusal';
   if (['refused', 'filtered', 'media', 'overflow'].includes(answer.kind)) return false;
   throw new InconclusiveError();

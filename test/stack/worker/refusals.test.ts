@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { call, isSummary, startWorld, usageShown } from './world.ts';
 
-const world = await startWorld();
+const world = await startWorld({ env: { SUBTHREAD_RETRY_MS: '1' } });
 const { model } = world;
 const odd = { fault: 'worded', status: 400, message: 'Computer says no.' };
 const PICTURE = {
@@ -51,6 +51,51 @@ describe.each([
     await api.delegate('t', 'one');
     expect(await api.delegate('t', 'POISON')).toMatchObject({ status: 'failed', session: { remembered: false } });
     expect(await api.delegate('t', 'two')).toMatchObject({ warnings: [], session: { turnsSent: 1 } });
+  });
+});
+
+describe('a filter, in a session that compacts,', () => {
+  const marks = ({ text }) => [...new Set(text.match(/#\d/g))].join(' ');
+  const filler = (words: number) => 'word '.repeat(words);
+
+  it.each([{ fault: 'content-filter' }, { finish: 'refusal' }])(
+    'costs only the turn that it first meets in a request for a summary: %j',
+    async (refusal) => {
+      const api = await world.hire();
+      model.reply = ({ prompt }) => (prompt === '#2' ? `POISON ${filler(1_700)}` : 'ok');
+      for (const prompt of ['#1', '#2']) await api.delegate('t', prompt);
+      await api.ok('PATCH', '/agents/helper', { contextTokens: 2_000 });
+      model.reply = (request) => (request.text.includes('POISON') ? refusal : `Covers ${marks(request)}`);
+      const run = await api.delegate('t', '#3');
+      expect(run).toMatchObject({ status: 'completed', session: { turnsSummarized: 1, turnsOmitted: 1 } });
+      expect(usageShown(await api.timeline(run), run)).toEqual(run.usage);
+      model.requests.length = 0;
+      await api.delegate('t', '#4');
+      expect(model.requests.map(marks)).toEqual(['#1 #3 #4']);
+    },
+  );
+
+  it('costs nothing for good if it refuses every summary', async () => {
+    const api = await world.hire({ contextTokens: 2_000 });
+    model.reply = (request) => (isSummary(request) ? { fault: 'content-filter' } : filler(900));
+    for (const prompt of ['#1', '#2']) await api.delegate('t', prompt);
+    expect((await api.delegate('t', '#3')).warnings).toEqual([expect.stringContaining('Summarising failed')]);
+    model.reply = (request) => `Covers ${marks(request)}`;
+    await api.delegate('t', '#4');
+    expect(marks(model.requests.at(-1))).toBe('#1 #2 #3 #4');
+  });
+
+  it("does not cost every summary for the sake of a deliverable's name", async () => {
+    const api = await world.hire({ contextTokens: 2_000, tools: [{ type: 'deliverables' }] });
+    model.reply = (request) => {
+      if (request.text.includes('POISON')) return { fault: 'content-filter' };
+      if (request.prompt === 'write')
+        return { calls: [call('write_deliverable', { name: 'POISON.md', content: 'x' })] };
+      return isSummary(request) ? `Covers ${marks(request)}` : filler(700);
+    };
+    for (const prompt of ['write', '#1', '#2']) await api.delegate('t', prompt);
+    expect((await api.delegate('t', '#3')).session.turnsSummarized).toBeGreaterThan(0);
+    expect(marks(model.requests.at(-1))).toBe('#1 #2 #3');
   });
 });
 
