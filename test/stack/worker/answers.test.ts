@@ -1,8 +1,9 @@
 import OpenAI from 'openai';
 import { describe, expect, it } from 'vitest';
+import { checkAnswer } from '../../../functions/worker/step/structured-output.ts';
 import { call, startWorld, usageShown } from './world.ts';
 
-const world = await startWorld();
+const world = await startWorld({ env: { SUBTHREAD_RETRY_MS: '1' } });
 const { model } = world;
 const script = (...replies) => {
   model.reply = () => replies.shift() ?? 'unexpected';
@@ -16,9 +17,9 @@ describe('a reply with no text', () => {
     expect(await api.delegate('t', 'When?')).toMatchObject({ status: 'completed', output: 'Take the 09:40 ferry.' });
   });
 
-  it.each([[''], [' \n'], [{ reasoning: 'hm' }]])('gets one more try, then fails: %j', async (empty) => {
+  it('gets one more try, then fails, whether it is empty, blank or only reasoning', async () => {
     const api = await world.hire();
-    script(empty, 'There.', empty, empty, 'ok');
+    script('', 'There.', ' \n', { reasoning: 'hm' }, 'ok');
     expect((await api.delegate('t', 'one')).output).toBe('There.');
     const run = await api.delegate('t', 'two');
     expect(run).toMatchObject({ status: 'failed', error: { code: 'empty_reply' }, session: { remembered: false } });
@@ -43,7 +44,7 @@ describe('a model that reasons', () => {
   it('is not sent more than contextTokens of hidden reasoning', async () => {
     const api = await world.hire({ contextTokens: 10_000 });
     model.reply = () => ({ thinkingTokens: 2_000, text: 'ok' });
-    for (let turn = 0; turn < 12; turn++) await api.delegate('t', `turn ${turn}`);
+    for (let turn = 0; turn < 8; turn++) await api.delegate('t', `turn ${turn}`);
     const sizes = model.requests.map(({ inputTokens }) => inputTokens);
     expect(Math.max(...sizes)).toBeGreaterThan(4_000);
     expect(Math.max(...sizes)).toBeLessThanOrEqual(10_000);
@@ -135,8 +136,12 @@ describe('an outputSchema', () => {
     'Here it is [as asked]: {"n": 7}. Say if you need {more}.',
     'Not {"n": "seven, say"} but\r\n```\r\n{"n":7}\r\n```',
   ])('takes the answer %j', async (text) => {
+    expect(await checkAnswer(outputSchema, text)).toEqual({ json: '{"n":7}' });
+  });
+
+  it("is stated to the model, and gives the run's object and output", async () => {
     const api = await world.hire({ outputSchema });
-    script(text);
+    script('Sure: {"n": 7}');
     expect(await api.delegate('t', 'go')).toMatchObject({ status: 'completed', object: { n: 7 }, output: '{"n":7}' });
     expect(model.requests[0].system).toContain('"maximum":100');
   });

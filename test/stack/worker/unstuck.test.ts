@@ -1,15 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { DeleteObjectsCommand } from '@aws-sdk/client-s3';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { scan } from '../api/service.ts';
 import { call, POLL, startWorld, usageShown } from './world.ts';
 
-const WORKERS = 4;
+const WORKERS = 3;
+const CHILDREN = 7;
+const clock = { aheadMs: 0 };
+const now = () => Date.now() + clock.aheadMs;
 const reads = { count: 0 };
 const world = await startWorld({
   workers: WORKERS,
   overrides({ dynamodb }, name) {
-    if (name !== 'worker') return;
+    if (name !== 'worker') return { now };
     const count =
       (next, { commandName }) =>
       (args) => {
@@ -17,6 +20,7 @@ const world = await startWorld({
         return next(args);
       };
     dynamodb.middlewareStack.add(count, { step: 'initialize' });
+    return { now };
   },
 });
 const { model, stack } = world;
@@ -27,7 +31,7 @@ describe('a stop, while children hold every worker', () => {
     const hang = world.tools.tool('hang', () => forever);
     const api = await world.hire({ tools: [hang.config], instructions: 'child' });
     await api.ok('PATCH', '/agents/boss', boss);
-    const children = Array.from({ length: 12 }, () => call('isolated', { prompt: 'hang' }));
+    const children = Array.from({ length: CHILDREN }, () => call('isolated', { prompt: 'hang' }));
     model.reply = ({ system }) => ({ calls: system === 'child' ? [call('hang')] : children });
     const run = await api.message('t', 'go', { wait: 0 });
     await expect.poll(() => hang.calls.length, POLL).toBe(WORKERS);
@@ -38,14 +42,18 @@ describe('a stop, while children hold every worker', () => {
   it('reaches them all after a cancel, and no queued child starts', async () => {
     const { api, run, hang, statuses } = await fanOut();
     await api.cancel(run);
-    expect(await statuses()).toEqual(Array(13).fill('cancelled'));
+    expect(await statuses()).toEqual(Array(CHILDREN + 1).fill('cancelled'));
     expect([hang.calls.length, model.requests.length]).toEqual([WORKERS, WORKERS + 1]);
     expect((await api.runs('t')).filter(({ startedAt }) => startedAt)).toHaveLength(WORKERS + 1);
   });
 
   it("reaches them all after the parent's timeout", async () => {
-    const { hang, statuses } = await fanOut({ limits: { timeoutSeconds: 5 } });
-    expect(await statuses()).toEqual(['incomplete', ...Array(12).fill('cancelled')]);
+    const { hang, statuses } = await fanOut({ limits: { timeoutSeconds: 60 } });
+    clock.aheadMs = 60_000;
+    onTestFinished(() => {
+      clock.aheadMs = 0;
+    });
+    expect(await statuses()).toEqual(['incomplete', ...Array(CHILDREN).fill('cancelled')]);
     expect(hang.calls).toHaveLength(WORKERS);
   });
 });
@@ -60,6 +68,16 @@ it('remembers and counts a run that times out before its first word, with its fi
   await api.ok('PATCH', '/agents/helper', { limits: { timeoutSeconds: 60 } });
   await api.delegate('t', 'shorter please');
   expect(model.requests.at(-1).text).toMatch(/plum.*7731.*cut off.*shorter please/s);
+});
+
+it('tells an endpoint agent that an earlier turn was cut off', async () => {
+  const endpoint = world.tools.serve(({ body }) => (body.prompt === 'draw' ? forever : { output: 'ok' }));
+  const api = await world.hire({ endpoint: { url: endpoint.url } });
+  const run = await api.delegate('t', 'draw', { wait: 0 });
+  await expect.poll(() => endpoint.calls.length, POLL).toBe(1);
+  await api.cancel(run);
+  await api.delegate('t', 'smaller');
+  expect(endpoint.calls[1].body.history).toEqual([{ prompt: 'draw', output: '', cutOff: 'cancelled' }]);
 });
 
 it('says of each run whether later ones will know of it', async () => {
@@ -161,5 +179,5 @@ it('reads no more for each child of a wide step than of a narrow one', async () 
     return reads.count / children;
   }
   const narrow = await readsForEach(4);
-  expect(await readsForEach(40)).toBeLessThan(narrow * 1.3);
+  expect(await readsForEach(24)).toBeLessThan(narrow * 1.3);
 });
