@@ -2,7 +2,7 @@ import { WEBHOOK_LIMITS } from '../../shared/contract/webhooks.ts';
 import { backOff, backOffMs } from '../../shared/runtime/back-off.ts';
 import type { StoredDelivery } from '../../shared/store/deliveries.ts';
 import { MissingObjectError } from '../../shared/store/errors.ts';
-import type { DeliveryNotice } from '../../shared/store/outbox-queue.ts';
+import { type DeliveryNotice, LONGEST_DELAY_MS } from '../../shared/store/outbox-queue.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import type { StoredWebhook } from '../../shared/store/webhooks.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
@@ -15,17 +15,21 @@ const RETRIES = { firstMs: 3_000, mostDoublings: 10 };
 /** A slot outlasts its attempt, and frees itself if its sender dies. */
 const SLOT_MS = (WEBHOOK_LIMITS.attemptSeconds + 5) * 1000;
 
-/** A healthy receiver frees a slot within these tries, which take about 0.3 s together. */
-const SLOT_TRIES = 5;
+/** In a burst, a healthy receiver frees a slot within this time. */
+const SLOT_WAIT_MS = 200;
 
 const BUSY: Refusal = { error: 'The receiver was too slow to take this event beside the others.' };
 
-async function waitForSlot(workspace: WorkspaceStore, { id }: StoredWebhook): Promise<(() => unknown) | undefined> {
-  for (let round = 1; ; round++) {
-    const release = await workspace.webhooks.takeSlot(id, SLOT_MS);
-    if (release || round === SLOT_TRIES) return release;
-    await backOff(round, { firstMs: 20 });
-  }
+/** Only a new delivery waits for a slot. One that has been put off is part of a backlog, where waiting would not help. */
+async function slotFor(
+  { webhooks }: WorkspaceStore,
+  { id }: StoredWebhook,
+  { round }: StoredDelivery,
+): Promise<(() => unknown) | undefined> {
+  const release = await webhooks.takeSlot(id, SLOT_MS);
+  if (release || round > 0) return release;
+  await backOff(1, { firstMs: SLOT_WAIT_MS });
+  return webhooks.takeSlot(id, SLOT_MS);
 }
 
 async function attempt(
@@ -49,9 +53,10 @@ async function recordFailure({ services, measure }: Sender, delivery: StoredDeli
   const now = services.now();
   const leftMs = retryUntil - now;
   if (refusal === BUSY && leftMs > 0) {
-    // The longer it has waited, the less often it looks, so a large backlog costs little.
+    // The longer it has waited, the less often it looks, so a large backlog costs little. Chance spreads the looks out.
     const waitedMs = WEBHOOK_LIMITS.retrySeconds * 1000 - leftMs;
-    return void (await deliveries.schedule(delivery, Math.min(Math.max(1_000, waitedMs / 4), leftMs)));
+    const delayMs = Math.min(1_000 + Math.random() * Math.min(waitedMs, LONGEST_DELAY_MS), leftMs);
+    return void (await deliveries.schedule(delivery, delayMs));
   }
 
   const progress = { attempts: delivery.attempts + 1, failure: { at: now, ...refusal } };
@@ -79,7 +84,7 @@ export async function deliver(sender: Sender, notice: DeliveryNotice): Promise<v
   ]);
   if (!thread || !target) return workspace.deliveries.delete(delivery);
 
-  const release = target === 'bus' ? () => {} : await waitForSlot(workspace, target);
+  const release = target === 'bus' ? () => {} : await slotFor(workspace, target, delivery);
   if (!release) return recordFailure(sender, delivery, BUSY);
   try {
     const refusal = await attempt(sender, workspace.thread(thread), delivery, target);

@@ -49,17 +49,21 @@ export class Webhooks extends Documents<WebhookBody> {
 
   /**
    * Takes one of the few places for a request to this webhook, so that a receiver which hangs cannot hold every
-   * sender. Resolves to a function that frees it, or to undefined if none was free or another sender came first.
+   * sender. Resolves to a function that frees it, or to undefined if none is free.
    */
   async takeSlot(id: string, forMs: number): Promise<(() => Promise<unknown>) | undefined> {
     const { table, now } = this.#backend;
     const key = { pk: this.#partition, sk: id };
-    const item = await table.get<SlotItem>(key);
-    const free = SLOTS.filter((name) => (item?.[name] ?? 0) <= now());
-    const slot = free[Math.floor(Math.random() * free.length)];
-    if (!item || !slot) return undefined;
-    const taken = { [slot]: now() + forMs };
-    if (!(await table.update(key, { set: taken }, both(EXISTS, holds({ [slot]: item[slot] }))))) return undefined;
-    return () => table.update(key, { set: { [slot]: undefined } }, holds(taken));
+    // A round is lost only to a sender that took the same slot.
+    for (;;) {
+      const item = await table.get<SlotItem>(key);
+      const free = SLOTS.filter((name) => (item?.[name] ?? 0) <= now());
+      const slot = free[Math.floor(Math.random() * free.length)];
+      if (!item || !slot) return undefined;
+      const taken = { [slot]: now() + forMs };
+      if (await table.update(key, { set: taken }, both(EXISTS, holds({ [slot]: item[slot] })))) {
+        return () => table.update(key, { set: { [slot]: undefined } }, holds(taken));
+      }
+    }
   }
 }

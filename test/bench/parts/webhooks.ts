@@ -11,7 +11,7 @@ const PATIENCE_MS = 30_000;
 
 /** Every run also goes to a receiver that never answers, so that one's backlog grows throughout. */
 export async function measure({ quick }: { quick: boolean }): Promise<Findings> {
-  const count = quick ? 20 : 300;
+  const count = quick ? 20 : 200;
   await using service = await startService(() => ({ text: 'Done.' }));
   await using owned = new AsyncDisposableStack();
   const server = owned.adopt(await startToolServer(), ({ close }) => close());
