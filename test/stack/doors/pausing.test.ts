@@ -168,6 +168,13 @@ describe('the LangChain tools', () => {
     expect((await runsOf(thread)).map(({ status }) => status)).toEqual(['completed', 'completed']);
   });
 
+  test('go on with an empty list, once the call has been answered elsewhere', async () => {
+    const { thread, state, resume } = await start(new MemorySaver(), REFUND);
+    expect(asked(await resume([]))).toEqual(asked(state));
+    await client.runs.answer(thread, asked(state).pending[0], { approve: false });
+    expect((await resume([])).messages.at(-1).content).toContain('denied');
+  });
+
   test('say what waits where there is no checkpointer', async () => {
     const { state } = await start(undefined, REFUND);
     expect(JSON.parse(state.messages.at(-1).content).waiting).toContain('needs an approval');

@@ -18,7 +18,9 @@ export const ThreadRunsContext = createContext<ThreadRuns | undefined>(undefined
 /** A poll reads back to the oldest unfinished run, so the further back that is, the rarer the polls. */
 function pollMs(runs: Run[]): number {
   const oldest = runs.findIndex((run) => !hasEnded(run));
-  return oldest < 0 ? POLL_MS.idle : POLL_MS.busy * Math.ceil((runs.length - oldest) / PAGE_RUNS);
+  // A pause can last for days, and nothing changes before it ends.
+  const paused = runs.some(({ pending }) => pending.length > 0) && runs.every(({ status }) => status !== 'running');
+  return oldest < 0 || paused ? POLL_MS.idle : POLL_MS.busy * Math.ceil((runs.length - oldest) / PAGE_RUNS);
 }
 
 export function useRunsFeed(thread: string): ThreadRuns {

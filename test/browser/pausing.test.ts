@@ -1,0 +1,21 @@
+import { test } from 'vitest';
+import { promptOf, SCENES } from '../../infra/local/examples/scenes.ts';
+import { button, counts, expectAccessible, send, shows, startConsole } from './console.ts';
+
+const { open } = await startConsole();
+
+test("the support desk's question is answered and its refund approved, in the chat", async () => {
+  const page = await open('/agents/support/chat');
+  await send(page, promptOf(SCENES.find(({ agent }) => agent === 'support').lines[0], { offline: true }));
+  const question = page.getByRole('group', { name: 'ask_customer needs an answer' });
+  await shows(question, 'What is your order number?');
+  await shows(page.getByRole('article', { name: 'Refunds' }), 'Waiting for an answer');
+  await question.getByLabel('Answer', { exact: true }).fill('A-9');
+  await button(page, 'Send the answer').click();
+
+  await shows(page.getByRole('group', { name: 'refund_order needs an approval' }), '"order": "A-9"');
+  await expectAccessible(page);
+  await button(page, 'Approve').click();
+  await shows(page.getByRole('article', { name: 'Refunds' }), 'Order A-9 is refunded');
+  await counts(button(page, 'Approve'), 0);
+});
