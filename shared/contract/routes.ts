@@ -10,7 +10,6 @@ import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuer
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
 import { Thread, ThreadInput } from './threads.ts';
 import { WEBHOOK_ROUTES } from './webhook-routes.ts';
-import { DeliveryId } from './webhooks.ts';
 
 /** The rule for each `{name}` in a path. */
 export const PATH_PARAMETERS = {
@@ -24,7 +23,7 @@ export const PATH_PARAMETERS = {
   session: OpaqueId,
   name: FileName,
   webhook: Slug,
-  delivery: DeliveryId,
+  delivery: OpaqueId,
   // Not a slug: "gpt-4.1" is a model that is not there, rather than a malformed one.
   model: z.string().min(1).max(256),
 } as const;

@@ -76,9 +76,6 @@ export const RotationInput = z
   .meta({ id: 'RotationInput' });
 export type RotationInput = z.input<typeof RotationInput>;
 
-/** It is also the request's `webhook-id`. */
-export const DeliveryId = z.string().regex(/^msg_[\w-]{1,124}$/, 'use the id of a delivery, which starts with "msg_"');
-
 export const Delivery = z
   .object({
     id: z.string().meta({ description: 'The `webhook-id` of every attempt.' }),
