@@ -23,6 +23,9 @@ function named(pages: number[]): string {
 }
 
 export async function readPdf(bytes: Uint8Array, limits: DocumentLimits): Promise<Extraction> {
+  // PDF.js uses built-ins that Node 20 lacks. The process does nothing else, so they may be added to its globals.
+  // @ts-expect-error The package has no types, and no export is used.
+  if (!('Iterator' in globalThis)) await import('core-js/stable/index.js');
   const pdf = await getDocumentProxy(bytes).catch((error: Error) => {
     if (error.name !== 'PasswordException') throw error;
   });
