@@ -1,8 +1,8 @@
-import { test } from 'vitest';
+import { expect, test } from 'vitest';
 import { promptOf, SCENES } from '../../infra/local/examples/scenes.ts';
 import { button, counts, expectAccessible, send, shows, startConsole } from './console.ts';
 
-const { open } = await startConsole();
+const { client, open } = await startConsole();
 
 test("the support desk's question is answered and its refund approved, in the chat", async () => {
   const page = await open('/agents/support/chat');
@@ -18,4 +18,19 @@ test("the support desk's question is answered and its refund approved, in the ch
   await button(page, 'Approve').click();
   await shows(page.getByRole('article', { name: 'Refunds' }), 'Order A-9 is refunded');
   await counts(button(page, 'Approve'), 0);
+});
+
+test('an attachment that is edited still needs its approval', async () => {
+  await client.attachments.put('hello', 'marked', {
+    target: 'clerk',
+    name: 'Marked',
+    description: 'd',
+    approval: true,
+  });
+  const page = await open('/agents/hello/sub-agents');
+  await button(page, 'Edit Marked').focus();
+  await page.keyboard.press('Enter');
+  await page.getByRole('dialog').getByRole('textbox').first().fill('Renamed');
+  await button(page, 'Save').click();
+  await expect.poll(() => client.attachments.get('hello', 'marked')).toMatchObject({ name: 'Renamed', approval: true });
 });

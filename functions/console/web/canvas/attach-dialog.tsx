@@ -34,7 +34,7 @@ export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
   const [shared, setShared] = useState(seen?.sessionMode === 'shared');
 
   const owner = agents.find((agent) => agent.id === parent);
-  const tools = owner?.tools.flatMap((tool) => (tool.type === 'http' ? tool.name : [])) ?? [];
+  const tools = owner?.tools.flatMap((tool) => ('name' in tool ? tool.name : [])) ?? [];
   const id = seen?.id ?? deriveId(name, 'skill', [...tools, ...siblings.map((sibling) => sibling.id)]);
 
   /** The form then names the new agent, so that another try does not make a second one. */
@@ -52,6 +52,7 @@ export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
       description,
       target: target === NEW_AGENT ? await createTarget() : target,
       sessionMode: shared ? 'shared' : 'isolated',
+      approval: seen?.approval,
     };
     await write(client.attachments.put(parent, id, input, seen ? { ifMatch: seen.etag } : { ifNoneMatch: '*' }));
     toast(seen ? t.canvas.saved : t.attach.attached(name.trim()));
