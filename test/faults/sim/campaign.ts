@@ -42,6 +42,8 @@ export function pausedDay(trees: number) {
 }
 
 const READS = ['Get', 'BatchGet', 'Query', 'GetObject', 'ListObjectsV2'];
+/** A read changes nothing, so each other fault does to it what one of these does, or only delays it. */
+const READ_FAULTS = ['crash-before', 'stall-after', 'refused'];
 
 /**
  * One schedule for each fault at each call of the workload; until the fault, each goes as the calm one does.
@@ -52,6 +54,8 @@ export async function strikes(workload: string, faults: readonly CallFault[], { 
   return faults.flatMap((fault) =>
     operations
       .slice(0, workloadCalls)
-      .flatMap((operation, index) => (quick && READS.includes(operation) ? [] : `${workload}:${fault}:${index + 1}`)),
+      .flatMap((operation, index) =>
+        READS.includes(operation) && (quick || !READ_FAULTS.includes(fault)) ? [] : `${workload}:${fault}:${index + 1}`,
+      ),
   );
 }
