@@ -168,11 +168,8 @@ export const WaitQuery = z.strictObject({
     .max(LIMITS.waitSeconds)
     .default(0)
     .meta({ description: 'Seconds to wait for the end.' }),
-  until: z
-    .enum(['end', 'pending', 'blocked'])
-    .optional()
-    .meta({
-      description:
-        '`pending`: also answer once a call waits. `blocked`: that, or once the run waits behind a paused one.',
-    }),
+  until: z.enum(['end', 'pending', 'blocked']).optional().meta({
+    description:
+      '`pending`: also answer once a call waits. `blocked`: that, or once the run waits behind a paused one.',
+  }),
 });

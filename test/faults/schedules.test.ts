@@ -40,6 +40,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['deleted', 'thread deleted'],
     ['poisoned', 'withheld'],
     ['announced', 'run.ended'],
+    ['asked', 'run.pending'],
     ['secretive', 'run cancelled'],
   ])('with a crash after each write of the %s workload', async (workload, reached) => {
     const names = await simulation.strikes(workload, ['crash-after'], { quick: true });
@@ -129,6 +130,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['unconditional-answer', 'paused', /^two answers taken/],
     ['pause-kept-below', 'paused', /^pause not shown/],
     ['clock-runs-in-pause', 'paused', /^end without a cause/],
+    ['no-pending-events', 'asked', /^pause not delivered/],
     ['useless-probes', 'poisoned', /^session stuck/],
     ['cut-taken-for-whole', 'garbled', /^wrong history/],
     ['no-warnings', 'poisoned', /^lost silently/],

@@ -31,6 +31,7 @@ export function* checkSurfaced({ table, bucket, seen, clock, weather }: World, s
   const tree = [...life.runs.values()].filter((run) => lineOf(life, run).at(-1).id === shown.id);
   // A wake that is dead-lettered between two levels is made up for only when the pause expires.
   if (tree.some(({ session }) => seen.deadLetteredIn.has(session))) return;
+  seen.surfaced.push(...shown.pending.map(({ callId }) => ({ top: shown.id, callId })));
 
   for (const run of tree.filter((one) => !lineOf(life, one).some(({ stop, status }) => stop || isFinal(status)))) {
     for (const { id, marker, waits, answered, result } of storedCalls(life, run)) {

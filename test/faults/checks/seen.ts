@@ -62,6 +62,8 @@ export interface Seen {
   /** All events but deltas that each watcher was sent, over all its connections. */
   streams: { run: string; events: Json[] }[];
   calls: Call[];
+  /** Calls that a top-level run showed as pending while nothing was under way. */
+  surfaced: { top: string; callId: string }[];
   /** Workspaces that got a webhook before their first run, and each request that a receiver took. */
   hooked: Set<string>;
   events: { workspace: string; id: string; type: string; data: Json }[];
@@ -109,6 +111,7 @@ export function nothingSeen(): Seen {
     shown: [],
     streams: [],
     calls: [],
+    surfaced: [],
     hooked: new Set(),
     events: [],
     written: [],

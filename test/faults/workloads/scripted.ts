@@ -178,6 +178,16 @@ export const SCRIPTED = {
     await paying({ verdict: 'ignore' });
   },
 
+  /** A webhook is told of a child's call that waits for an approval, and then of its parent's end. */
+  async asked(caller) {
+    await caller.hook();
+    const call = callsOf(caller);
+    await attend(
+      caller,
+      await caller.send('t', caller.task([[call('team', [[call('pay', [], { ponderMs: 5_000 })]])]])),
+    );
+  },
+
   /** A watcher follows a parent that delegates and then writes at length. A second joins in the middle of that. */
   async watched(caller) {
     const task = caller.task([[callsOf(caller)('once')]], { wordy: true });
