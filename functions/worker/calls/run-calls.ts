@@ -34,9 +34,9 @@ async function resultOf(
   try {
     // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
     const result = await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
-    if (!tool.remote || !result.files?.length) return result;
-    // A document is compressed, so a credential in it shows only now that its text has been read.
-    const read = await withFileTexts(sessionReader(scope), result, scope.signal);
+    if (tool.remote && !result.files?.length) return result;
+    // A document is compressed, so a credential in it shows only in its text: read here, or by a built-in tool.
+    const read = tool.remote ? await withFileTexts(sessionReader(scope), result, scope.signal) : result;
     return { ...read, text: context.hide(read.text) };
   } catch (error) {
     if (error instanceof ToolError || error instanceof Problem) return { text: error.message, isError: true };

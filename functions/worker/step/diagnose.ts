@@ -11,10 +11,9 @@ import { withoutOutsideContent } from '../../../shared/session/withhold.ts';
 import type { Fault, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
 import { tokensLeft } from '../run/tree-limits.ts';
-import { discard } from './discard.ts';
+import { PROBE_PROMPT, recordProbe } from './probe.ts';
 import { callWithRetries, isFault, type Question } from './retry.ts';
 
-export const PROBE_PROMPT = 'This is only a check of the connection. Answer with the one word "OK".';
 export const PROBE_TURN: Turn = { prompt: PROBE_PROMPT, files: [], steps: [] };
 
 export type Diagnosis =
@@ -35,12 +34,7 @@ class InconclusiveError extends Error {}
 /** Sends a request only to see whether it is refused, and records what it is billed. */
 export async function sendProbe(scope: ActionScope, probe: Question, signal = scope.signal): Promise<Reply | Fault> {
   const { answer } = await callWithRetries(scope, [probe], signal);
-  // `callWithRetries` has recorded any other fault.
-  const isRecorded = isFault(answer) && answer.kind !== 'aborted';
-  if (answer.usage && !isRecorded && scope.stopCause() !== 'lost') {
-    const detail = 'The provider refused a request, and part of it was sent again to find the cause.';
-    await discard(scope, { reason: 'probe', model: probe.model, usage: answer.usage, detail });
-  }
+  await recordProbe(scope, probe.model, answer);
   scope.signal.throwIfAborted();
   return answer;
 }

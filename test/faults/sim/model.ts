@@ -1,6 +1,6 @@
 /** Not an LLM: it does what the task that a prompt's marker names spells out, and its summary lists markers. */
 import type { LanguageModelV4CallOptions } from '@ai-sdk/provider';
-import { PROBE_PROMPT } from '../../../functions/worker/step/diagnose.ts';
+import { PROBE_PROMPT } from '../../../functions/worker/step/probe.ts';
 import { SUMMARY_INSTRUCTIONS } from '../../../shared/session/summary.ts';
 import type { Json } from '../../support/providers/types.ts';
 import { brokenRule, silentCut, textsOf } from '../checks/request.ts';

@@ -118,9 +118,10 @@ it.each([1, 2])('keeps a picture after %i refusals that are not about it', async
   expect(pictures(model.requests.at(-1))).toBe(1);
 });
 
-it('compacts after an overflow in words that nobody has listed', async () => {
+it.each([400, 500])('compacts after an overflow that is a %i in words that nobody has listed', async (status) => {
   const api = await world.hire();
-  model.reply = (request) => (request.inputTokens > 3_000 ? odd : isSummary(request) ? 'A summary.' : 'ok');
+  model.reply = (request) =>
+    request.inputTokens > 3_000 ? { ...odd, status } : isSummary(request) ? 'A summary.' : 'ok';
   const runs = [];
   for (let turn = 0; turn < 6; turn++) runs.push(await api.delegate('t', `turn ${turn} `.repeat(500)));
   expect(runs.map(({ status }) => status)).toEqual(Array(6).fill('completed'));
