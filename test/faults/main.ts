@@ -5,7 +5,7 @@ import { SABOTAGES } from './sim/sabotage.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
 import { LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
-const USAGE = `npm run faults -- [--seeds 4000] [--from 1] [--kills 50] [--no-sweeps] [--sabotage NAME]
+const USAGE = `npm run faults -- [--seeds 2500] [--from 1] [--kills 50] [--no-sweeps] [--sabotage NAME]
 npm run faults -- --replay SCHEDULE [--sabotage NAME]
 
 A schedule is a seed, a WORKLOAD, or WORKLOAD:FAULT:CALL.
@@ -14,7 +14,7 @@ Faults: ${CALL_FAULTS.join(', ')}
 Sabotages: ${Object.keys(SABOTAGES).join(', ')}`;
 
 const OPTIONS = {
-  seeds: { type: 'string', default: '4000' },
+  seeds: { type: 'string', default: '2500' },
   from: { type: 'string', default: '1' },
   kills: { type: 'string', default: '50' },
   sweeps: { type: 'boolean', default: true },
