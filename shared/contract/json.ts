@@ -27,7 +27,8 @@ export function withPlainNumbers<Value>(value: Value): Value {
 }
 
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && !JSON.isRawJSON(value);
+  // The client uses this too, in runtimes that have no raw JSON.
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !JSON.isRawJSON?.(value);
 }
 
 /** A copy without the properties that are null, at any depth. Models often write null for what they leave out. */

@@ -65,6 +65,13 @@ describe('with no peer installed', () => {
     expect(outer.output, steps).toContain('shared returned:\n> [offline/echo');
   });
 
+  test("it keeps a number's digits, also on a Node that has no raw JSON of its own", async () => {
+    const body = '{"metadata":{"id":1311768467463790321}}';
+    const headers = { Authorization: `Bearer ${env.SUBTHREAD_KEY}` };
+    const answer = await fetch(`${client.url}/v1/threads/digits`, { method: 'PUT', headers, body });
+    expect(await answer.text()).toContain('1311768467463790321');
+  });
+
   test.each(PROVIDERS)('it calls %s', async (name) => {
     await client.agents.put(name, { model: providers[PROVIDERS.indexOf(name)].model });
     const answer = await client.sendMessage({ thread: name, agent: name, prompt: 'Hi' });
