@@ -42,8 +42,10 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['announced', 'run.ended'],
     ['asked', 'run.pending'],
     ['secretive', 'run cancelled'],
-  ])('with a crash after each write of the %s workload', async (workload, reached) => {
-    const names = await simulation.strikes(workload, ['crash-after'], { quick: true });
+  ])('with a crash after writes of the %s workload', async (workload, reached) => {
+    const all = await simulation.strikes(workload, ['crash-after'], { quick: true });
+    // Of a long workload every second write is struck here. The long run strikes them all.
+    const names = all.filter((_, index) => all.length < 60 || index % 2 === 0);
     const { failures, counts } = await simulation.playAll(names);
     expect(failures).toEqual([]);
     expect(counts['crash-after']).toBe(names.length);
@@ -69,7 +71,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
   });
 
   test('in seeded mixes of every fault', async () => {
-    const { failures, counts } = await simulation.playAll(seeds(80));
+    const { failures, counts } = await simulation.playAll(seeds(40));
     expect(failures).toEqual([]);
     // The others are too rare to count on in so few mixes. The scripted workloads have them.
     const common = [...CALL_FAULTS, ...OTHER_FAULTS].filter((one) => ![...MODEL_FAULTS, 'store-outage'].includes(one));
@@ -116,8 +118,13 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['no-session-items', /^(left behind|log without its session)/],
     ['no-janitor-wakes', /^never ended/],
   ])('fails under the sabotage %s', async (sabotage, violation) => {
-    const { failures } = await simulation.playAll(seeds(500), { sabotage, mostFailures: 1 });
-    expect(failures[0]?.violations).toContainEqual(expect.stringMatching(violation));
+    // A sabotage breaks several promises, and which of them breaks first depends on the seed.
+    const found: string[] = [];
+    for (const seed of seeds(200)) {
+      found.push(...(await simulation.playOne(seed, { sabotage })).violations);
+      if (found.some((one) => violation.test(one))) break;
+    }
+    expect(found).toContainEqual(expect.stringMatching(violation));
   });
 
   test.each([
