@@ -4,8 +4,8 @@ import type { ThreadStore } from '../store/thread-store.ts';
 import { idsOf } from './ids.ts';
 
 /**
- * Stores a run, then wakes its session; only after both is it accepted. A crash between the two is mended by
- * a retry, which finds the item and wakes again, or else by the janitor.
+ * Stores a run, then wakes its session. After a crash between the two, the wake is sent by the caller's retry, which
+ * finds the item, or else by the janitor.
  */
 export async function accept(
   { now, settings, log }: Services,

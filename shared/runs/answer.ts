@@ -55,7 +55,8 @@ async function give(answerer: Answerer, input: AnswerInput): Promise<Answer> {
     throw new Problem('invalid_request', `body: this call waits for ${wanted}; send that.`);
   }
 
-  // Both come before the answer, which a worker may act on at once. With the due time, the janitor covers a lost wake.
+  // The secrets and the due time are written before the answer, because a worker may act on the answer at once. The due
+  // time makes the janitor wake the run if the wake is lost.
   if (input.secrets && Object.keys(input.secrets).length > 0) await renewSecrets(answerer, input.secrets);
   await store.runs.postpone(run, now + services.settings.overdueSeconds * 1000);
   return store.answers.give(run.id, callId, { reply: replyOf(input), keyId, at: now });

@@ -18,7 +18,7 @@ export type Finalization =
  */
 export async function finalize(store: ThreadStore, how: Finalization): Promise<StoredRun | undefined> {
   const { runs } = store;
-  // Its parent is the caller, and needs no wake.
+  // Only the parent's own worker finalizes an unsent child, so the parent needs no wake.
   if (how.kind === 'unsent') return runs.create(how.head, how.request, 'cancelled');
   const { id } = how.run;
   const toTell = await store.outbox.receivers('run.ended', how.run);

@@ -10,7 +10,7 @@ import type { ThreadStore } from '../store/thread-store.ts';
 import type { StoredThread } from '../store/threads.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 
-/** How far back a session that is not stored yet is looked for, which bounds what a 404 costs. */
+/** How many recent runs are searched for a session that is not stored yet. This bounds the cost of a 404. */
 const NEWEST_RUNS = 100;
 
 // Each of these finds a thing that a caller named, or throws its 404. `field` is where the caller named it.

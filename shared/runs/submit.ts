@@ -27,7 +27,7 @@ export interface Submitter {
 export interface Submitted {
   store: ThreadStore;
   run: StoredRun;
-  /** The idempotency key had made this run before. */
+  /** True if an earlier request with the same idempotency key created this run. */
   replayed: boolean;
 }
 
@@ -41,20 +41,22 @@ interface Asked {
   seed?: SeedTurn[];
 }
 
-/** What a kind of run adds, once all that it names has been found. */
+/** Where a run goes. A delegation, a message and a reset each work this out in their own way. */
 interface Destination {
-  /** Joins the thread's agents. */
+  /** The agent to add to the thread's list of agents. A reset has none. */
   agent?: string;
+  /** Works out the run's session. The id depends on the thread's inner id, so the thread must exist first. */
   place(thread: StoredThread, run: string): Pick<RunHead, 'session' | 'attachment'> & Omit<RunRequest, 'prompt'>;
 }
 
-/** The same for bodies that differ only in the order of their keys. */
+/** Hashes a request's body. The order of its keys makes no difference. */
 function fingerprintOf(body: unknown): string {
   const sorted = (_: string, value: unknown): unknown =>
     isJsonObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value;
   return digest(JSON.stringify(body, sorted));
 }
 
+/** Answers a repeated request with the run that it created before, unless its body has changed. */
 async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | undefined): Promise<Submitted> {
   if ((await run.request()).fingerprint === fingerprint) return { store, run, replayed: true };
   throw new Problem(
@@ -63,18 +65,21 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
   );
 }
 
-/** Everything that can refuse a request does so before the first write, so a refused one stores nothing. */
+/**
+ * Checks a request, creates its thread if need be, and accepts the run. The checks come before the first write, so an
+ * invalid request stores nothing.
+ */
 async function submit(
   { services, workspace, thread: threadId, idempotencyKey }: Submitter,
   asked: Asked,
   findDestination: (store: ThreadStore | undefined) => Promise<Destination>,
 ): Promise<Submitted> {
-  // Two tries of one request may differ in whether someone watches, and in a token that was renewed between them.
+  // A retry may differ from the first try in `stream`, or carry a renewed secret, and still be the same request.
   const fingerprint =
     idempotencyKey === undefined ? undefined : fingerprintOf({ ...asked, stream: undefined, secrets: undefined });
   const read = await workspace.threads.get(threadId);
   const before = read && workspace.thread(read);
-  // A repeat is answered first: its attachment may be gone by now.
+  // A retry is answered before any check, because its attachment may have been deleted since the first try.
   const earlier = idempotencyKey !== undefined && (await before?.runs.get(runId(before.ref.inner, idempotencyKey)));
   if (before && earlier) {
     const replayed = await replay(before, earlier, fingerprint);
@@ -87,7 +92,8 @@ async function submit(
   const found = await findFiles(before, threadId, asked.files ?? []);
   const defaultDays = services.settings.retentionDays;
   const { thread } = await workspace.threads.use(threadId, { agent: destination.agent }, { read, defaultDays });
-  // What was found in the thread's last life is being erased.
+  // A new inner id means that the thread was deleted and created again during this request. A session or a stored file
+  // that was found above belongs to the deleted thread, so it cannot be used.
   if (read && thread.inner !== read.inner && (!destination.agent || found.some((file) => !('data' in file))))
     throw noSuchThread(threadId);
 
@@ -106,6 +112,7 @@ async function submit(
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);
 }
 
+/** Starts a run of the sub-agent behind one of the parent's attachments. */
 export function delegate(submitter: Submitter, input: DelegationInput): Promise<Submitted> {
   const { parent } = input;
   return submit(submitter, input, async () => {
@@ -120,7 +127,7 @@ export function delegate(submitter: Submitter, input: DelegationInput): Promise<
   });
 }
 
-/** `seed` puts turns that took place elsewhere before the prompt. */
+/** Starts a run in an agent's own (root) session. `seed` holds earlier turns that the caller supplies as history. */
 export function sendMessage(submitter: Submitter, input: MessageInput & { seed?: SeedTurn[] }): Promise<Submitted> {
   return submit(submitter, input, async () => {
     const agent = await findAgent(submitter.workspace, input.agent);

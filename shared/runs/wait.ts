@@ -31,7 +31,8 @@ async function poll(
     last = left <= rest;
     await sleep(Math.min(rest, left));
     const asked = performance.now();
-    // The last poll must not show the run going backwards, and a cheap read may miss an item that is new.
+    // Polls use cheap, eventually consistent reads. The last poll is consistent, so that it shows no stale status, and
+    // so is a second read when a cheap one misses a new item.
     const fresh = (!last && (await store.runs.get(run.id, { consistent: false }))) || (await store.runs.get(run.id));
     if (!fresh) throw noSuchThread(store.ref.id);
     run = fresh;

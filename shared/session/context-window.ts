@@ -11,7 +11,7 @@ const SUMMARY_SHARE = 0.12;
 /** Models overrun the length that they are asked for. A whole summary is kept up to this share. */
 const LONGEST_SUMMARY_SHARE = 0.25;
 const MOST_SUMMARY_TOKENS = 4_000;
-/** For all the results of one step together, and for all the files of one prompt. */
+/** The share of the budget for all the results of one step together, or for all the files of one prompt. */
 const SHOWN_SHARE = 0.35;
 
 export type Fit =
@@ -24,7 +24,7 @@ export type Fit =
   /** Nothing more can give way. */
   | { kind: 'exhausted' };
 
-/** The budget in our own estimate's tokens, corrected by what the provider last counted. */
+/** Converts `contextTokens` to the units of our own estimates, using what the provider last counted. */
 export function roomOf(state: SessionState, contextTokens: number): number {
   return Math.floor(contextTokens / state.tokenScale);
 }
@@ -85,7 +85,7 @@ export function fitting(state: SessionState, request: { frame: Frame; estimate: 
   const fixed = frameTokens(request.frame);
   const prompt = turnTokens({ ...turn, steps: [] });
   const summary = sizes.length > 0 || state.summary ? summaryTokens(room) : 0;
-  // A refusal rests on the uncorrected estimate: a correction taken from a small request may be far too high.
+  // `too_large` is judged on the uncorrected estimate, because a correction from a small request may be far too high.
   if (fixed + prompt + summary > contextTokens && request.estimate > contextTokens) {
     return { kind: 'too_large', tokens: fixed + prompt + summary };
   }
@@ -110,7 +110,7 @@ export function fitting(state: SessionState, request: { frame: Frame; estimate: 
   return turn.steps[0] && !turn.steps[0].shortened ? { kind: 'shorten', steps: 1, skip: 0 } : { kind: 'exhausted' };
 }
 
-/** A budget for a request that the provider found too long: half of all that can give way must do so. */
+/** A smaller budget for a request that the provider found too long. It halves the part that can be shrunk. */
 export function halvedBudget(state: SessionState, request: { frame: Frame; estimate: number }): number {
   const fixed = frameTokens(request.frame) + turnTokens({ ...openRun(state).turn, steps: [] });
   return Math.ceil(((fixed + request.estimate) / 2) * state.tokenScale);

@@ -29,9 +29,9 @@ export type Part =
 export interface Message {
   role: 'user' | 'assistant' | 'tool';
   content: Part[];
-  /** On a step with reasoning: what had to come before it. */
+  /** For a step with reasoning, the hash of all that came before it when it was made. */
   prefix?: string;
-  /** What that reasoning takes beyond its text. */
+  /** The tokens that its reasoning takes beyond the visible text. */
   hiddenTokens?: number;
 }
 
@@ -50,7 +50,9 @@ function text(value: string): Part {
   return { type: 'text', text: value.toWellFormed() };
 }
 
-/** The same for every key and string of a value. `JSON.stringify` escapes a surrogate only when it stands alone. */
+/**
+ * Replaces lone surrogates in every key and string of a value. They are the only ones that `JSON.stringify` escapes.
+ */
 export function wellFormed<Value>(value: Value): Value {
   const json = JSON.stringify(value);
   return parseJson(json.replace(/\\(\\|ud[89a-f]..)/g, (whole, escaped) => (escaped === '\\' ? whole : '\uFFFD')));
@@ -152,8 +154,8 @@ export function recap(state: SessionState): Part[] {
 }
 
 /**
- * The messages for the open run's next step. A provider refuses signed reasoning that follows anything but what
- * it was made after, so a step's reasoning is kept only while the hash of all before it is unchanged.
+ * Builds the messages for the open run's next step. A provider refuses signed reasoning if anything before it has
+ * changed, so a step's reasoning is kept only while the hash of all before it is the same.
  */
 export function history(state: SessionState, frame: string): History {
   const all = [...sentTurns(state), openRun(state).turn].flatMap(turnMessages);

@@ -1,4 +1,4 @@
-/** The stored format of a session's log. A field here may be added, but never renamed, removed or reread. */
+/** The stored format of a session's log. A field may be added, but never renamed, removed or given a new meaning. */
 
 import type { SessionMode } from '../contract/agents.ts';
 import type { LimitName } from '../contract/limits.ts';
@@ -51,7 +51,7 @@ export interface Call {
   input: Record<string, unknown>;
   options?: ProviderOptions;
   child?: Child;
-  /** Of a call to a remote tool: a hash of that tool's address and its name there. The call goes to no other. */
+  /** For a remote tool, a hash of its address and its name there. The call goes only to a tool with this hash. */
   target?: string;
   /** The call waits for an answer from outside. One that waits for an approval is made only after that. */
   waits?: { kind: PendingKind; expiresAt: number };
@@ -71,7 +71,7 @@ export interface Step {
   frame?: string;
   /** With reasoning: a hash of the frame and all earlier messages, which is what its signature is bound to. */
   prefix?: string;
-  /** The provider refused the request's images or PDFs, and took it with names for all, or for the earlier turns'. */
+  /** The provider took the request only once images and PDFs were replaced by their names: all, or earlier turns'. */
   mediaRefused?: true | 'earlier';
   /** The reply was no valid answer. This tells the model why, in a message after it. */
   correction?: string;
@@ -87,7 +87,7 @@ export interface Recall {
   omitted?: number;
 }
 
-/** A turn that took place before the session did. */
+/** An earlier turn that the caller supplied as history. */
 export interface SeedTurn {
   prompt: string;
   output: string;
@@ -115,7 +115,7 @@ export interface Result {
   deliverables?: DeliverableRef[];
   /** The images that the model is shown with the text. */
   images?: FileRef[];
-  /** Of a sub-agent, and of all under it. */
+  /** The tokens that a sub-agent's run and all its descendants used. */
   childUsage?: Usage;
   warnings?: string[];
 }
@@ -165,9 +165,9 @@ export type Compacted = { type: 'compacted'; listing?: string; model?: string; u
   | { method: 'summarized'; turns: number; summary: string }
   /** The turns are too long for one request, and this is how far their summary has come. */
   | { method: 'summarizing'; draft: SummaryDraft }
-  /** For the open run only; the next one tries to summarise again. */
+  /** The oldest turns are left out of the open run only. The next run tries to summarise them again. */
   | { method: 'omitted'; turns: number; summaryToo?: true; cause: string }
-  /** For good: an endpoint agent has no model to summarise with. */
+  /** The oldest turns are dropped permanently, because an endpoint agent has no model to summarise them. */
   | { method: 'forgotten'; turns: number }
   /** The open run's first `steps` steps are cut short, and the first `skip` of those left out. */
   | { method: 'shortened'; steps: number; skip: number }
@@ -179,7 +179,7 @@ export interface Ended {
   status: FinalStatus;
   stopReason: string;
   error?: RunError;
-  /** The last reply. Stored with the end, so that no crash can part them. */
+  /** The last reply. It is stored in this entry, so that a crash cannot leave an answer without an end. */
   step?: Step;
   /** Deliverables that came with that reply. */
   produced?: DeliverableRef[];
@@ -209,7 +209,7 @@ export type EntryBody =
   | Result
   | Compacted
   | Answered
-  /** From one to the other, a call in the run's tree waited for an answer, and the run's clock stood still. */
+  /** Between these two entries, a call in the run's tree waited for an answer, and the run's clock stood still. */
   | { type: 'paused' | 'resumed' }
   | Discarded
   | Withheld
@@ -219,7 +219,7 @@ export type EntryBody =
   /** A parked run that was cancelled before its turn. */
   | { type: 'dropped' };
 
-/** `at` is for people. Order comes from `seq`, which starts at 1 and never skips. */
+/** Order comes from `seq`, which starts at 1 and never skips. `at` is for display and deadlines, never for order. */
 export type Entry<Body extends EntryBody = EntryBody> = Body & { seq: number; run: string; at: number };
 
 export const NO_USAGE: Usage = {

@@ -28,7 +28,10 @@ import {
 } from './warnings.ts';
 import { withhold, withoutMedia } from './withhold.ts';
 
-/** Bounds a cold read where nothing is ever compacted, as in a long series of runs that fail before a step. */
+/**
+ * A snapshot is saved at least this often. That bounds the read of a log that is never compacted, as when many runs in
+ * a row fail before their first step.
+ */
 const MOST_ENTRIES_AFTER_CHECKPOINT = 1_000;
 const MOST_INPUTS = 50;
 

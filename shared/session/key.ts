@@ -15,7 +15,9 @@ export type SessionKey = { workspace: string; thread: string } & (
   | { mode: 'isolated'; attachment: string; under?: ParentSession; run: string }
 );
 
-/** A sub-agent that delegates: its own session stands as the parent thread, and a reset makes it a new one. */
+/**
+ * The session of a sub-agent that delegates. It is part of its children's session ids, so its reset renews them too.
+ */
 export interface ParentSession {
   session: string;
   resets: number;

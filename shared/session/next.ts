@@ -75,7 +75,7 @@ export function stopReasonOf(outcome: Outcome): string {
   return { completed: 'end', cancelled: 'cancelled', failed: 'error' }[outcome.status];
 }
 
-/** What the last action of a run left. */
+/** What a run's last action adds to its `ended` entry. */
 export interface Closing {
   step?: Step;
   produced?: DeliverableRef[];

@@ -23,7 +23,7 @@ export function recallAtStart(state: SessionState, run: { mode: Mode; switchedOn
   return { turn: earlier + 1, reason: reason(), ...counts, sent: counts.sent + run.seeded };
 }
 
-/** `isTurn` is known once the run has ended. No later run sees an isolated one, turn or not. */
+/** Builds a run's receipt. `isTurn` is known only once the run has ended. An isolated run is never remembered. */
 export function receipt(session: { id: string; mode: Mode }, recall?: Recall, isTurn?: boolean): Receipt {
   return {
     id: session.id,

@@ -94,7 +94,7 @@ export interface SessionState {
   withheld?: true;
   /** The model that has been seen to spend its whole output limit on reasoning. */
   starvedModel?: string;
-  /** Turns since the last reset that `summary` stands for, and those that nothing does. */
+  /** How many turns since the last reset are in `summary`, and how many were dropped without one. */
   summarized: number;
   forgotten: number;
   /** The turns after those, word for word. */
@@ -106,7 +106,7 @@ export interface SessionState {
   deliverables: DeliverableHistory[];
   /** The newest files that came with prompts, oldest first. */
   inputs: (FileRef & { seq: number })[];
-  /** The provider's tokens for each that we estimate. */
+  /** The provider's token count divided by our estimate, as of the last step. It corrects later estimates. */
   tokenScale: number;
 }
 

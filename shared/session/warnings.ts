@@ -1,4 +1,4 @@
-/** Whatever a run goes without becomes one of its warnings. These are the words for what the entries imply. */
+/** A run gets a warning whenever something is kept from its model. This file words the warnings that entries imply. */
 import { clip } from '../contract/text.ts';
 import type { Compacted, Result, Step, Withheld } from './entries.ts';
 import { openRun, type SessionState, sentTurns } from './state.ts';
@@ -55,7 +55,7 @@ export function withheldWarning({ what, cause }: Withheld): string {
   return `${subject} withheld from the model from now on. ${cause}`;
 }
 
-/** What every run of the session goes without. */
+/** The warnings that every new run of the session starts with. */
 export function sessionWarnings({ withheld, turns }: SessionState): string[] {
   return withheld || turns.some((turn) => turn.withheld)
     ? ["Part of this session's history is withheld from the model, because its provider refused it."]

@@ -61,12 +61,12 @@ export async function takeAnswers(scope: RunScope): Promise<boolean> {
   return approved;
 }
 
-/** The result of a call whose tool was marked after the model had been offered it. */
+/** The result of a call whose tool came to need an approval after the model had been offered it. */
 export function newlyMarked({ name }: Call): CallResult {
   return { text: `"${name}" has just been changed to need an approval. Call it again to ask for one.`, isError: true };
 }
 
-/** For a run that is ending: none of its waiting calls can be answered from now on, and the model reads that none was made. */
+/** Closes the waiting calls of a run that is ending. They can no longer be answered, and each gets an error result. */
 export async function closeWaitingCalls(scope: RunScope): Promise<void> {
   for (const call of waitingCalls(scope.writer.open)) {
     await scope.store.answers.give(scope.run.id, call.id, 'closed');

@@ -14,7 +14,7 @@ import { newlyMarked } from './answers.ts';
 import { appendResult, type CallResult } from './results.ts';
 import { findFiles, type SubAgentInput } from './sub-agent.ts';
 
-/** Reports that are read at once. Each may hold a large output. */
+/** How many children's results are read at once. Each may hold a large output. */
 const REPORTS_AT_ONCE = 10;
 
 interface ChildCall {
@@ -45,7 +45,7 @@ function childCalls({ writer, store, run, request }: RunScope, only?: string): P
   return Promise.all(calls.flatMap((call) => (call.child ? read(call, call.child) : [])));
 }
 
-/** The output comes last, so that a result which is shown cut still tells the status. */
+/** Turns a child into the result of its call. The output comes last, so the status survives if the result is cut. */
 async function report({ store }: RunScope, child: StoredRun): Promise<CallResult> {
   const run = await viewRun('', store, child);
   // A child that is still under way is reported only when it has just been told to stop.
@@ -78,7 +78,7 @@ async function send(scope: ActionScope, child: ChildCall): Promise<void> {
   }
 }
 
-/** The child that woke a waiting run. Every child sends such a wake, so the others need not be read on this one. */
+/** The child that woke this waiting run, if one did. Each child sends its own wake, so the others need not be read. */
 function wakingChild({ wake, redelivered, run, writer }: RunScope): string | undefined {
   const isOfLastStep = wake.child && lastCalls(writer.open).some((call) => call.child?.run === wake.child);
   return isOfLastStep && run.status === 'waiting' && !redelivered ? wake.child : undefined;
@@ -95,7 +95,7 @@ export async function reconcileChildren(scope: ActionScope): Promise<PausedChild
   // An attachment may have been marked for approval while the model was writing its call.
   const attachments = unsent ? await all(scope.workspace.attachmentsOf(scope.agent.id).list()) : [];
   const isMarked = ({ name }: Call): boolean => attachments.some(({ id, approval }) => id === name && approval);
-  // A queued child has had its wake, unless a worker stopped part of the way through this list.
+  // A queued child has normally been sent its wake. It is sent another if a worker may have died in the loop below.
   const inDoubt = scope.redelivered || scope.run.status !== 'waiting' || unsent;
   for (const child of children) {
     const { call, item } = child;

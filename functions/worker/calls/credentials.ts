@@ -25,7 +25,7 @@ function isSetting(name: string, value: string): boolean {
 
 /** A server may quote a token without its scheme, one value of a cookie, or the password of Basic authentication. */
 function partsOf(credential: string): string[] {
-  // No credential holds a zero, so that marks where a placeholder stood.
+  // No credential contains a NUL character, so one can mark where a placeholder stood.
   const marked = credential.replace(PLACEHOLDER, '\0').trim();
   const [, scheme = '', token = marked] = /^([A-Za-z][\w-]*) +(\S+)$/.exec(marked) ?? [];
   const login = /^basic$/i.test(scheme) ? Buffer.from(token, 'base64').toString().split(/:(.*)/) : [];
@@ -46,7 +46,10 @@ async function treeSecrets({ services, store }: SessionScope, run: StoredRun): P
   return opened ? new Map(Object.entries(opened)) : 'the key that encrypted it is gone';
 }
 
-/** They are read afresh for each action, so a child that outlives its tree's top run finds the secrets gone. */
+/**
+ * Decrypts the secrets and headers that an action may send. They are read again for each action, so a child that
+ * outlives its tree's top-level run no longer has the secrets.
+ */
 export async function openCredentials(scope: SessionScope, run: StoredRun, agent: StoredAgent): Promise<Credentials> {
   const callsOut = agent.endpoint || agent.tools.some(({ type }) => type !== 'deliverables');
   const owner = { workspace: scope.workspace.id, agent: agent.id };

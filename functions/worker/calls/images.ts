@@ -5,7 +5,7 @@ import { openRun, type SessionState } from '../../../shared/session/state.ts';
 import { mediaTokens, sum } from '../../../shared/session/tokens.ts';
 import { quoted, type ToolResult } from '../tools/tool.ts';
 
-/** Of the context, for all the images of one step together. */
+/** The share of the context that all the images of one step may take together. */
 const IMAGES_SHARE = 0.4;
 /** The most that every provider takes: 5 MB once it is base64. */
 const MOST_IMAGE_BYTES = 3_750_000;

@@ -13,6 +13,7 @@ const FRAME_SHARE = 0.8;
 const MOST_WARNINGS = 10;
 const WARNING_BYTES = 700;
 
+/** The tools that the model is offered for one step. */
 export interface Offer extends Toolbox {
   /** As the model is shown them, sorted by name. */
   specs: ToolSpec[];

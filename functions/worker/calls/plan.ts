@@ -19,9 +19,9 @@ import type { AgentTool } from './toolbox.ts';
 /** What every provider takes as a call's id. */
 const LEGAL_ID = /^[\w-]{1,40}$/;
 
-/** Of one step. A model that writes more is caught in a loop. */
+/** The most calls in one step. A model that writes more is caught in a loop. */
 const MOST_CALLS = 1_000;
-/** A check blocks the worker, so all those of one step together have a limit too. */
+/** Checking an input against its schema blocks the event loop, so one step's checks share this time limit. */
 const CHECKS_MS = 10_000;
 /** After a check that took longer than this, the worker pauses as long, to renew its lease and notice a cancel. */
 const PAUSE_MS = 50;
@@ -90,7 +90,8 @@ async function planCall(
   const checked = check(SubAgentInput, given, 'input');
   if ('complaints' in checked) return refuse(checked.complaints.map(({ text }) => text).join(' '));
   const { run, request, writer, thread } = scope;
-  // An orchestrator's own session is the thread itself, so its calls reach the sessions that direct delegations do.
+  // A root session adds nothing to a child's session id, so an orchestrator's calls reach the same sessions as direct
+  // delegations do.
   const under = request.mode === 'root' ? undefined : { session: run.session, resets: writer.state.resets };
   return {
     ...call,

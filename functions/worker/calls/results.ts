@@ -14,7 +14,7 @@ import { withinImageLimits } from './images.ts';
 const LEAST_SHOWN_BYTES = 400;
 
 export interface CallResult extends ToolResult {
-  /** Of a sub-agent, and of all under it. */
+  /** The tokens that a sub-agent's run and all its descendants used. */
   childUsage?: Usage;
 }
 
@@ -24,7 +24,7 @@ export function resultBytes({ writer, contextTokens }: RunScope): number {
   return Math.max(LEAST_SHOWN_BYTES, shownBytes(roomOf(writer.state, contextTokens), calls.length));
 }
 
-/** The files that the session has room for. One that has all the names that it may can still make new versions. */
+/** Keeps the files that the session has room for. At the limit, a new name is refused but a new version is not. */
 export function admitFiles(state: SessionState, given: FileRef[]): { files: FileRef[]; warning?: string } {
   const most = LIMITS.deliverablesPerSession;
   const newNames = [...new Set(given.map(({ name }) => name))].filter((name) => !historyOf(state, name));

@@ -15,7 +15,10 @@ import { type RemoteCall, sideBySide } from './side-by-side.ts';
 import { sessionReader, toolContext } from './tool-context.ts';
 import { type AgentTool, toolsOf } from './toolbox.ts';
 
-/** A name may have passed to another tool since the step. Only a call that was stored with no target goes by name. */
+/**
+ * Finds the tool for a stored call. A remote tool is matched by its `target`, because an edit may have given its name
+ * to another tool since the step. A call with no target, as to a built-in tool, is matched by name.
+ */
 function toolFor(tools: AgentTool[], { name, target }: Call): AgentTool | undefined {
   return tools.find((tool) => (target ? tool.target === target : tool.spec.name === name));
 }
@@ -32,10 +35,11 @@ async function resultOf(
   }
   const context = { ...toolContext(scope), waitForMemory };
   try {
-    // The key names the call's place in its run, so a call that is repeated after a crash carries the same one.
+    // The idempotency key is a hash of the call's place in its run, so it is the same if a crash repeats the call.
     const result = await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));
     if (tool.remote && !result.files?.length) return result;
-    // A document is compressed, so a credential in it shows only in its text: read here, or by a built-in tool.
+    // A secret inside a compressed document shows only once its text is extracted, which happens here or in a built-in
+    // tool. So secrets are hidden again in that text.
     const read = tool.remote ? await withFileTexts(sessionReader(scope), result, scope.signal) : result;
     return { ...read, text: context.hide(read.text) };
   } catch (error) {
@@ -46,9 +50,9 @@ async function resultOf(
 }
 
 /**
- * Works the open calls of the last step. Built-in tools go first and in call order, since an edit needs the write
- * before it and a sub-agent may be sent that file. Sub-agents and remote tools then run side by side.
- * A call that has no result by the end is pending, and suspends this run: it waits for a sub-agent, or for an answer.
+ * Makes the last step's calls that have no result yet. Built-in tools go first and in call order, because an edit needs
+ * the write before it, and a sub-agent may be sent that file. Sub-agents and remote tools then run in parallel. If a
+ * call still waits for a sub-agent or for an answer at the end, the run suspends.
  */
 export async function runCalls(scope: ActionScope): Promise<ActionResult> {
   const { writer } = scope;
@@ -77,6 +81,7 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
   }
 
   await publishPause(scope, await reconcileChildren(scope));
+  // Calls that there was no time to begin stay open, and the loop's next round hands the run off.
   if (!(await sideBySide(scope, remote))) return CONTINUE;
   return openCalls(writer.open).length > 0 ? { kind: 'suspend' } : CONTINUE;
 }

@@ -16,9 +16,9 @@ import { sessionReader, toolContext } from './tool-context.ts';
 
 /** A tool of the agent, under the name that its model knows. */
 export interface AgentTool extends Tool {
-  /** Of a remote tool: a hash of where it is and what it is called there. A stored call goes to no other. */
+  /** For a remote tool, a hash of its address and its name there. A stored call goes only to the same target. */
   target?: string;
-  /** Of an MCP server's tool: its place in that server's list. */
+  /** For an MCP tool, its index in its server's list. */
   place?: number;
   /** What each call to it must wait for. */
   waitsFor?: PendingKind;
@@ -27,7 +27,7 @@ export interface AgentTool extends Tool {
 export interface Toolbox {
   tools: AgentTool[];
   attachments: StoredAttachment[];
-  /** What the agent has and could not be given. */
+  /** These name the agent's tools that cannot be offered, and say why. */
   warnings: string[];
 }
 
@@ -51,7 +51,7 @@ function ownTools(scope: ActionScope): AgentTool[] {
   });
 }
 
-/** An MCP server that is down costs the run that server's tools, and no more. */
+/** Lists an MCP server's tools. If the server is down, the run goes on without them, with a warning. */
 async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
   const { type, url, approval } = server;
   const isMarked = (name: string): boolean => (Array.isArray(approval) ? approval.includes(name) : Boolean(approval));
@@ -74,7 +74,7 @@ async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
   }
 }
 
-/** Where each name led when the model last called it. */
+/** Maps each tool name in the history to the target of its latest call. */
 function pastTargets({ writer }: ActionScope): Map<string, string | undefined> {
   const steps = [...writer.state.turns, writer.open.turn].flatMap((turn) => turn.steps);
   const calls = steps.flatMap((step) => callsOf(step.parts)).filter((call) => call.target);

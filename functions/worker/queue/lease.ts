@@ -32,7 +32,9 @@ export class Lease {
     this.#timer = setInterval(() => this.#renew(), this.#lengthMs / 3);
   }
 
-  /** Brings `lost` up to date. A function that was frozen has missed its renewals, and must ask. */
+  /**
+   * Brings `lost` up to date. If the process was frozen and missed its renewals, only SQS knows who has the message.
+   */
   async confirm(): Promise<void> {
     if (performance.now() >= this.#endsAt) await this.#renew();
   }

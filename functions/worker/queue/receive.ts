@@ -6,7 +6,7 @@ import { FencedError } from '../session/writer.ts';
 import { Lease } from './lease.ts';
 import { type Invocation, TimeBudget } from './time-budget.ts';
 
-/** Works the session that a message names. False leaves the message in the queue, to be delivered again. */
+/** Processes the session that a message names. Returns false if the message must be delivered again. */
 export async function receiveMessage(deps: WorkerDeps, record: SQSRecord, invocation: Invocation): Promise<boolean> {
   const { services, measure } = deps;
   const ids: Record<string, string> = { messageId: record.messageId };
@@ -24,7 +24,7 @@ export async function receiveMessage(deps: WorkerDeps, record: SQSRecord, invoca
       services.log.warn('another worker has the session', ids);
     } else {
       services.log.error('message failed', { ...ids, error });
-      // Lambda counts no error for a message that is reported as failed.
+      // Lambda's own error metric misses a message that is reported as failed, so it is counted here.
       measure({ MessagesFailed: 1 });
     }
     return false;

@@ -1,6 +1,6 @@
 import type { Context } from 'aws-lambda';
 
-/** Time to send a wake and return before the function is killed. */
+/** The time that is kept in reserve, to send a wake and return before Lambda kills the function. */
 const MARGIN_MS = 5_000;
 
 export type Invocation = Pick<Context, 'getRemainingTimeInMillis'>;

@@ -11,7 +11,7 @@ export interface RunEnding extends Closing {
 export type ActionResult =
   /** Decide on the next action. */
   | { kind: 'continue' }
-  /** Calls are pending. The worker leaves, and an answer to one of them wakes the run. */
+  /** Calls are pending. The worker leaves, and the run is woken when a child ends or an answer arrives. */
   | { kind: 'suspend' }
   /** This invocation is short of time. A new one goes on with the run. */
   | { kind: 'handOff' }

@@ -5,9 +5,9 @@ import type { RunHead } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
 
 const WRITE_EVERY_MS = 100;
-/** The draft holds what was written in this many writes, so that a watcher who misses some needs no passage. */
+/** The draft keeps the text of this many recent writes, so a watcher who misses a few need not read a passage. */
 const WINDOW_WRITES = 30;
-/** In characters. */
+/** The least and the most text that the draft keeps, in characters. */
 const LEAST_WINDOW = 2_000;
 const MOST_WINDOW = 32_000;
 
@@ -34,7 +34,7 @@ export class LiveText {
     this.#run = run;
   }
 
-  /** Starts a new attempt at the entry `seq`. Without one, it only forgets the last attempt. */
+  /** Starts the text of a model call whose reply will be the entry `seq`. With no `seq`, it only clears the text. */
   begin(seq?: number): void {
     this.#place = seq === undefined ? undefined : { seq, attempt: this.#session.services.randomId() };
     this.#text = '';
@@ -47,6 +47,7 @@ export class LiveText {
     this.#flush();
   }
 
+  /** Turns writing on. It is called once the run is known to have a watcher. */
   publish(): void {
     this.#published = true;
     this.#flush();

@@ -26,8 +26,8 @@ const DATA_MISSING = failWith({
 });
 
 /**
- * Works a claimed run, one action at a time. Each round reads the run and its agent afresh, so a cancel or an edit
- * takes effect at the next action. `left` means that the run is still open, or that its thread was deleted.
+ * Executes a claimed run, one action at a time. Each round reads the run and its agent again, so a cancel or an edit
+ * takes effect at the next action. Returns `left` if the run is still open, or if its thread was deleted.
  */
 export async function runLoop(
   session: SessionScope,
@@ -37,11 +37,12 @@ export async function runLoop(
   const { writer, workspace, store, lease } = session;
   const liveText = new LiveText(session, claimed.run);
   const mcp = new McpServers();
-  // An earlier worker may have called the model, and died before it could store anything.
+  // `attempted` says that the model may have seen the prompt. If the run is already open, an earlier worker may have
+  // called the model and died before it stored anything.
   let attempted = Boolean(writer.state.open);
   let reading: RunReading | undefined = await withInheritedStop(session, claimed);
   const hasData = attempted ? !request.missing : await start(session, reading.run, request);
-  // Files may take long to read, and their reading ends early if the run is stopped meanwhile.
+  // Reading the prompt's files is slow, and is cut short by a stop. The run is read again so that such a stop is seen.
   if (request.files) reading = await readRun(session, reading.run.id);
   try {
     for (; reading; reading = await readRun(session, reading.run.id)) {
@@ -100,7 +101,10 @@ async function performNext(scope: RunScope, agent: StoredAgent | undefined): Pro
   }
 }
 
-/** Opens the run in the log, even if its data is missing, since only an open run can end there. False if it is missing. */
+/**
+ * Appends `started`, and returns false if the run's request or one of its files is missing from the bucket. Such a run
+ * is started all the same, because only an open run can be ended as failed.
+ */
 async function start(session: SessionScope, run: StoredRun, request: RunRequest): Promise<boolean> {
   try {
     await startRun(session, run, request);
@@ -112,7 +116,10 @@ async function start(session: SessionScope, run: StoredRun, request: RunRequest)
   }
 }
 
-/** The agent that the run was sent to. A new agent that has taken its id must not be shown its sessions. */
+/**
+ * Reads the agent that the run was sent to, or returns undefined if it was deleted. A new agent with the same id does
+ * not count, because it must not see the old one's sessions.
+ */
 async function agentOf(
   workspace: SessionScope['workspace'],
   run: StoredRun,
@@ -123,9 +130,12 @@ async function agentOf(
   return isSame ? agent : undefined;
 }
 
-/** No worker stays with a waiting run, so its item tells the janitor when to wake it: at its deadline at the latest. */
+/**
+ * Marks the run as `waiting`. No worker watches its clock from now on, so its item gets a due time, no later than its
+ * deadline, at which the janitor wakes it.
+ */
 async function markWaiting({ run, store, services, writer, limits }: RunScope): Promise<void> {
-  // A paused run has no deadline, and its item has been written already.
+  // A paused run has no deadline, and `publishPause` has already marked its item.
   if (writer.open.pausedAt !== undefined) return;
   const deadline = deadlineOf(writer.open, limits);
   const dueAt = Math.min(deadline, services.now() + services.settings.overdueSeconds * 1000);

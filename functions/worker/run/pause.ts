@@ -30,7 +30,8 @@ export async function publishPause(scope: RunScope, children: PausedChild[]): Pr
 
   const changed = pause?.version !== run.pause?.version;
   if (changed || pause) {
-    // A pause that has expired further down ends with a wake from there. This one is only for the case that it is lost.
+    // When a descendant's pause has expired, that run wakes this one. `soon` lets the janitor step in if the wake is
+    // lost.
     const soon = services.now() + services.settings.overdueSeconds * 1000;
     const dueAt = pause && pause.until > services.now() ? pause.until : soon;
     const receivers = pause ? await store.outbox.receivers('run.pending', run) : [];

@@ -14,7 +14,7 @@ export interface RunScope extends SessionScope {
   /** When that read began, by `performance.now()`. */
   readAt: number;
   request: RunRequest;
-  /** The agent's, as read before this action. */
+  /** The agent's limits, as read before this action. */
   limits: AgentLimits;
   contextTokens: number;
   liveText: LiveText;
@@ -33,9 +33,9 @@ export type StopCause =
 export interface StopSignal {
   signal: AbortSignal;
   stopCause(): StopCause | undefined;
-  /** Await it before each call to a model or a tool. It throws if the run has been stopped, as of a moment ago. */
+  /** Await this before each call to a model or a tool. It throws if a recent read shows that the run must stop. */
   beforeCall(): Promise<void>;
-  /** Reads the run again. Ask before storing an answer that was slow to come. */
+  /** Reads the run again, and says whether it was stopped. Call this before storing a reply that took long. */
   isStopped(): Promise<boolean>;
 }
 

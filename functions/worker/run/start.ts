@@ -7,11 +7,11 @@ import { presentFiles } from '../files/present.ts';
 import type { SessionScope } from '../session/scope.ts';
 import { readRun } from './stop-signal.ts';
 
-/** After this long, no further document of the prompt is begun on. */
+/** After this long, no more of the prompt's documents are opened. */
 const DOCUMENTS_MS = 60_000;
 const STOP_POLL_MS = 1_000;
 
-/** How the model is shown each file is stored with the prompt, so that every later request repeats it exactly. */
+/** Decides how the model is shown each file. That is stored with the prompt, so later requests repeat it exactly. */
 async function present(
   scope: SessionScope,
   run: StoredRun,
@@ -21,7 +21,7 @@ async function present(
   const agent = await workspace.agents.get(agentId);
   if (agent?.endpoint) return { files };
 
-  // Documents may take long, and a cancel must not wait for them. A failed look is made up for by the next.
+  // Reading documents is slow, so the run is polled for a stop meanwhile. If one poll fails, the next makes up for it.
   const stopped = new AbortController();
   const look = async (): Promise<void> => {
     const latest = await readRun(scope, run.id).catch(() => ({ run }));

@@ -8,26 +8,27 @@ import { type ActionResult, CONTINUE } from './action.ts';
 import type { RunScope, StopCause, StopSignal } from './scope.ts';
 
 const POLL_MS = 1_000;
-/** No call begins on a reading that is older than this, so none begins two seconds after a cancel. */
+/** The run is read again before a call if the last read is older than this, so no call begins long after a cancel. */
 const FRESH_MS = 1_500;
-/** Where every read takes longer than `FRESH_MS`, waiting for a fresh one would stop all work. */
+/** If every read takes longer than `FRESH_MS`, none is ever fresh. The call goes ahead after this many. */
 const MOST_READS_BEFORE_CALL = 5;
 /** A timer may fire a moment before the clock shows its time. */
 const TIMER_SLACK_MS = 5;
 
-/** A run's item, on which a stop above the run shows as a cancel, and when the reading began. */
+/** A run's item, and the time at which its read began. */
 export interface RunReading {
   run: StoredRun;
   readAt: number;
 }
 
+/** If an ancestor of the run was stopped, returns the run as if it had been cancelled itself. */
 export async function withInheritedStop(scope: SessionScope, { run, readAt }: RunReading): Promise<RunReading> {
   const stopped =
     !run.stop && !isFinal(run.status) && (await isStoppedFromAbove(scope.store, run, scope.services.now()));
   return { run: stopped ? { ...run, stop: 'cancelled' } : run, readAt };
 }
 
-/** Undefined once the run's thread is deleted. */
+/** Reads the run, with any stop that it inherits. Returns undefined if its thread was deleted. */
 export async function readRun(scope: SessionScope, id: string): Promise<RunReading | undefined> {
   const { workspace, store } = scope;
   const readAt = performance.now();

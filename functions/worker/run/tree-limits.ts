@@ -13,7 +13,7 @@ function inherited({ request }: ActionScope): TreeLimit[] {
   return request.tree?.budgets ?? [];
 }
 
-/** A run needs a limit of its own only where none above it is as tight. */
+/** The limit that this run sets on its own tree. It needs none if an ancestor's is at least as tight. */
 function ownLimit(scope: ActionScope): TreeLimit | undefined {
   const { maxDelegations, maxTotalTokens } = scope.limits;
   const covered = inherited(scope).some(
@@ -29,7 +29,7 @@ export function treeBelow(scope: ActionScope): NonNullable<RunRequest['tree']> {
   return { depthLeft: depth - 1, budgets: [...inherited(scope), ...(own ? [own] : [])] };
 }
 
-/** Counts the children in, in order. Each answer is the limit that refuses that child, if one does. */
+/** Counts each new child against the tree's limits, in order. For each, returns the limit that refuses it, if any. */
 export async function admit(scope: ActionScope, children: string[]): Promise<(LimitName | undefined)[]> {
   const { depthLeft, budgets } = treeBelow(scope);
   if (depthLeft < 0) return children.map(() => 'maxDepth');
@@ -45,7 +45,10 @@ export async function admit(scope: ActionScope, children: string[]): Promise<(Li
   return refusals;
 }
 
-/** Tells the rest of the tree what this run has used with `latest`. Its own limit matters only to new children. */
+/**
+ * Records this run's tokens so far, including `latest`, under each limit above it. They are recorded under its own
+ * limit only when it `delegates`, because only its children read that.
+ */
 export async function recordUsage(
   scope: ActionScope,
   latest: Usage,
@@ -56,7 +59,10 @@ export async function recordUsage(
   await Promise.all(budgets.map((limit) => scope.store.treeLimits.record(limit, scope.run.id, used)));
 }
 
-/** What the tightest `maxTotalTokens` still allows. Asked during a step, when the log holds the children's usage. */
+/**
+ * The tokens that the tightest `maxTotalTokens` still allows. Call it only during a step: by then every child has
+ * ended, and its usage is in the log.
+ */
 export async function tokensLeft(scope: ActionScope): Promise<number> {
   const { usage, childUsage } = scope.writer.open;
   let left = scope.limits.maxTotalTokens - tokens(addUsage(usage, childUsage));

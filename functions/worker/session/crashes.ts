@@ -1,13 +1,13 @@
 /**
- * A run that kills every worker must fail, or it would block its session for ever. A message's receives cannot say which
- * run that is: throttling and outages spend them too, and one message works many runs. So crashes are counted on the
- * run, and only after a redelivery, which leaves the usual path without an extra write.
+ * A run that kills every worker must fail, or it would block its session for ever. SQS's receive count cannot identify
+ * that run: throttling and outages raise it too, and one message may lead to many runs. So crashes are counted on the
+ * run's item. That happens only after a redelivery, so the usual path needs no extra write.
  */
 import { isOutage } from '../../../shared/store/errors.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { SessionScope } from './scope.ts';
 
-/** The run's newest entry; 0 before it has started. */
+/** The number of the open run's newest entry, or 0 before the run has started. */
 function progress({ writer }: SessionScope): number {
   return writer.state.open?.lastSeq ?? 0;
 }
@@ -32,17 +32,23 @@ export async function countCrash(scope: SessionScope, run: StoredRun): Promise<S
   return changed ?? run;
 }
 
-/** A worker that leaves a run waiting, in good order, shows that the run does not kill workers. */
+/** Resets the count when a run suspends normally, since that shows that it does not kill workers. */
 export async function clearCrashes({ store }: SessionScope, run: StoredRun): Promise<void> {
   if (run.crashes) await store.runs.setCrashes(run.id, undefined);
 }
 
-/** A run that is handed off stays `running` with no worker. If its wake comes back, that is no crash either. */
+/**
+ * A run that is handed off stays `running` with no worker, so a redelivery of its wake would look like a crash.
+ * Starting the count at -1 makes up for that.
+ */
 export async function excuseHandOff(scope: SessionScope, run: StoredRun): Promise<void> {
   await scope.store.runs.setCrashes(run.id, { seq: progress(scope), count: -1 });
 }
 
-/** The next worker will count this attempt as a crash. If the store was at fault, that is taken off in advance. */
+/**
+ * The next worker will count this failed attempt as a crash. If an outage of the store caused it, the count is lowered
+ * by one now to make up for that.
+ */
 export async function excuseOutage(scope: SessionScope, run: StoredRun, error: unknown): Promise<void> {
   if (!isOutage(error)) return;
   try {

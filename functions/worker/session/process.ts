@@ -10,7 +10,7 @@ import { countCrash, excuseOutage } from './crashes.ts';
 import type { Delivery, SessionScope } from './scope.ts';
 import { FencedError, SessionWriter } from './writer.ts';
 
-/** Works a session's runs in order, until none is left, one waits, or the invocation's time is up. */
+/** Executes a session's runs in order, until none is left, one must wait, or the invocation is short of time. */
 export async function processSession(deps: WorkerDeps, delivery: Delivery): Promise<void> {
   const { deployment, now } = deps.services;
   const { wake } = delivery;
@@ -40,7 +40,7 @@ export async function processSession(deps: WorkerDeps, delivery: Delivery): Prom
   else log.cache(writer.state);
 }
 
-/** The run to work on first: the open one, else the first parked one, else the one that the message names. */
+/** Picks the run to work on first: the open one, else the first parked one, else the one that the wake names. */
 async function firstRun(scope: SessionScope): Promise<RunReading | undefined> {
   const { writer, store, wake, redelivered } = scope;
   const { open } = writer.state;
@@ -55,8 +55,9 @@ async function firstRun(scope: SessionScope): Promise<RunReading | undefined> {
 }
 
 /**
- * Takes a run for this worker; undefined if it has ended. Reading it first shows whether a run above it has been
- * stopped, and whether an earlier worker claimed it and died. The usual run has neither to fear, and is spared the read.
+ * Marks a run as `running`, or returns undefined if it has ended. `readFirst` costs one more read, which shows whether
+ * an ancestor of the run was stopped, and whether an earlier worker claimed the run and died. Neither can be true of a
+ * top-level run on the first delivery of its wake.
  */
 async function claim(
   scope: SessionScope,
@@ -74,12 +75,15 @@ async function claim(
   return run && { run: redelivered && before?.status === 'running' ? await countCrash(scope, run) : run, readAt };
 }
 
-/** True if the run can start at once. Otherwise a `parked` entry keeps its place, as its message will be deleted. */
+/**
+ * Returns true if the run can start at once. If others are ahead of it, a `parked` entry keeps its place in the order,
+ * because its wake is deleted from the queue when this worker returns.
+ */
 async function parkUnlessNext({ writer, store }: SessionScope, id: string): Promise<boolean> {
   const { open, last, parked } = writer.state;
   if (id === open?.run || id === last?.run || parked.includes(id)) return false;
   if (!open && parked.length === 0) return true;
-  // The message may repeat one for a run that ended long ago. That run's item is final, and it is not parked again.
+  // The wake may be a duplicate for a run that ended long ago. Such a run must not be parked again.
   const run = await store.runs.get(id);
   if (run && !isFinal(run.status)) await writer.append(id, () => ({ type: 'parked' }));
   return false;
@@ -96,8 +100,8 @@ async function claimParked(scope: SessionScope): Promise<RunReading | undefined>
 }
 
 /**
- * Finalizes the run that ended last, which its own worker may have died before doing. No run starts before this, so
- * only the last run of a session can have ended in the log and not on its item.
+ * Finalizes the run that ended last, whether it ended in this worker or in one that died before finalizing it. No run
+ * starts until this is done, so only a session's last run can be ended in the log while its item is not final.
  */
 async function finalizeLast(scope: SessionScope, { endedHere }: { endedHere?: StoredRun } = {}): Promise<void> {
   const { writer, store, redelivered, finalized } = scope;

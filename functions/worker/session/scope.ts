@@ -16,7 +16,7 @@ export interface Delivery {
   time: TimeBudget;
 }
 
-/** What a worker holds while one message keeps it in one session. */
+/** What a worker holds while it processes one message, and so one session. */
 export interface SessionScope extends WorkerDeps, Delivery {
   workspace: WorkspaceStore;
   thread: StoredThread;

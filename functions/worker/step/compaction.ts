@@ -15,7 +15,7 @@ import { discard } from './discard.ts';
 import { outputLimit } from './model-choice.ts';
 import { callWithRetries, isFault, type Question } from './retry.ts';
 
-/** The list of deliverables takes about a tenth of the context at most. */
+/** One deliverable is listed for this many tokens of context, so the list takes about a tenth of it at most. */
 const ROOM_PER_LISTED = 200;
 const LONGEST_SUMMARY_MS = 300_000;
 const REFUSED = "The provider's filter refused to write the summary.";
@@ -36,7 +36,9 @@ function summaryMsLeft({ writer, limits, services, time }: ActionScope): number 
   return Math.floor(Math.min(halfway - services.now(), time.leftMs * 0.9, LONGEST_SUMMARY_MS));
 }
 
-/** Why a reply cannot stand for the turns. Cutting it to size would lose facts without a trace. */
+/**
+ * Says why a reply is unusable as a summary, if it is. A long one is not trimmed, as that would lose facts silently.
+ */
 function flawOf({ finish }: Reply, text: string, mostTokens: number): string | undefined {
   if (finish === 'length') return 'The summary was cut off at the output limit.';
   if (finish === 'refusal' || isBlank(text)) return 'The model wrote no summary.';
@@ -48,8 +50,9 @@ function isFiltered(answer: Reply | Fault): boolean {
 }
 
 /**
- * A filter has refused to summarise the oldest turn. That turn no longer fits a step's request, so no step would find
- * it out, and it would block every later summary. It is withheld if the same request passes with a harmless turn.
+ * Handles a filter's refusal to summarise the oldest turn. That turn is too old to be sent in a step, where a diagnosis
+ * would find it, so it would block every later summary. It is withheld if the same request passes with a harmless turn
+ * in its place.
  */
 async function blameOldestTurn(
   scope: ActionScope,
@@ -66,7 +69,7 @@ async function blameOldestTurn(
   return { type: 'withheld', what, turn: 0, cause: 'The provider refused to summarise this content.' };
 }
 
-/** The entry that one request for a summary leads to. Undefined asks for another try. */
+/** Asks for a summary once, and returns the entry to append. Undefined means that it should be tried again. */
 async function summarize(
   scope: ActionScope,
   given: Compaction,
@@ -136,7 +139,10 @@ async function summarize(
     : { ...billed, method: 'summarizing', draft: { text, turns, redo, offset } };
 }
 
-/** A name may be what a provider has refused. Listing it again would cost the session each new summary. */
+/**
+ * Lists the session's deliverables. Once content has been withheld it only counts them, because a file's name may be
+ * what the provider refused, and each new summary would then be withheld too.
+ */
 function listingOf(state: SessionState, most: number): string | undefined {
   if (!state.withheld) return listing(state, most);
   const { length } = rememberedDeliverables(state);
@@ -144,8 +150,8 @@ function listingOf(state: SessionState, most: number): string | undefined {
 }
 
 /**
- * Does the one thing that `fitting` asked for, and stores it, so that no crash or limit loses the work. A summary
- * that cannot be had costs this run its oldest turns, and the session nothing.
+ * Does what `fitting` asked for, and appends it to the log, so that no crash or limit loses the work. If summarising
+ * fails, only this run goes without the oldest turns. The session keeps them.
  */
 export async function compact(scope: ActionScope, compaction: Compaction): Promise<void> {
   const { wanted, contextTokens } = compaction;

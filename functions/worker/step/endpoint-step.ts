@@ -22,9 +22,9 @@ import { ToolError } from '../tools/tool.ts';
 import { checkAnswer, invalidOutput, outputSchemaOf } from './structured-output.ts';
 
 const ATTEMPTS = 4;
-/** Each is a read from the bucket, on every turn. */
+/** The most deliverables that are sent with their bytes. Each costs a read from the bucket on every turn. */
 const MOST_WITH_DATA = 50;
-/** Of a prompt's files together. The request holds them several times over in memory. */
+/** The most bytes of all of a prompt's files together. Building the request copies them several times in memory. */
 const MOST_INPUT_BYTES = 4 * LIMITS.replyBytes;
 
 const EndpointReply = z.object({
@@ -114,7 +114,7 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
   const { hide } = scope.credentials;
   const turns = turnsToForget(writer.state, scope.contextTokens);
   if (turns > 0) await writer.append(run.id, () => ({ type: 'compacted', method: 'forgotten', turns }));
-  // Left from when the agent had a model. The receipt must not count what the endpoint is not sent.
+  // A summary may remain from when the agent had a model. An endpoint is not sent it, so the receipt must not count it.
   if (writer.state.summary && !writer.open.omitted) {
     const cause = 'An endpoint is sent no summary.';
     await writer.append(run.id, () => ({ type: 'compacted', method: 'omitted', turns: 0, summaryToo: true, cause }));

@@ -23,7 +23,7 @@ export function outputLimit({ agent, limits, writer }: ActionScope, model: strin
   return reasons && hasDefaultLimit(limits.maxOutputTokens) ? THINKING_OUTPUT_TOKENS : limits.maxOutputTokens;
 }
 
-/** By its value, because an agent that is read and saved again stores the default as its own. */
+/** Compares by value, because an agent that is read and saved again stores the default as if the user had set it. */
 export function hasDefaultLimit(maxOutputTokens: number): boolean {
   return maxOutputTokens === AGENT_LIMITS.maxOutputTokens.default;
 }

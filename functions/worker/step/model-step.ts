@@ -21,15 +21,15 @@ import { outputSchemaOf, withSchemaStated } from './structured-output.ts';
 const MEDIA_GUESS = 'The provider refused the request, and took it with only the names of its images and PDFs.';
 const MEDIA_MISSING = "An earlier turn's file is missing from the bucket.";
 
-/** A request for one model, and what its step will keep about it. */
+/** A request for one model (`question`), and the facts about it that are stored with the step (`asked`). */
 interface Composed {
   question: Question;
   asked: Asked & { estimate: number };
 }
 
 /**
- * Takes one step: makes the request fit the context, asks the model, and stores its reply. A request that the provider
- * refuses is changed and sent again for as long as there is a remedy.
+ * Takes one step: makes the request fit the context, asks the model, and stores its reply. If the provider refuses the
+ * request, `Remedies` changes it and it is sent again, until no change is left to try.
  */
 export async function modelStep(scope: ActionScope): Promise<ActionResult> {
   const { usable: models, unusable } = modelsOf(scope);
@@ -42,13 +42,15 @@ export async function modelStep(scope: ActionScope): Promise<ActionResult> {
     if ((await tokensLeft(scope)) <= 0) return endWith({ status: 'incomplete', limit: 'maxTotalTokens' });
     const offer = offerOf(scope, toolbox);
     const requests = models.map((model) => compose(scope, model, offer, remedies));
+    // The agent's model and each fallback get a request of their own. If the largest fits, they all do.
     const { question, asked } = requests.reduce((a, b) => (b.asked.estimate > a.asked.estimate ? b : a));
     const contextTokens = remedies.overflow?.contextTokens ?? scope.contextTokens;
     const fit = fitting(scope.writer.state, { frame: question, estimate: asked.estimate }, contextTokens);
 
     if (fit.kind === 'summarize' || fit.kind === 'shorten') {
       await compact(scope, { models, contextTokens, wanted: fit });
-      // A smaller context that a refusal has called for is known only here, so that work is not handed off.
+      // After the provider has found the request too long, the reduced budget exists only in this worker's memory. A
+      // hand-off would lose it.
       if (!remedies.overflow && !scope.time.canStart()) return { kind: 'handOff' };
     } else if (fit.kind !== 'fits') {
       return remedies.overflow ? failWith(remedies.overflow.refusal.error) : doesNotFit(scope, fit);
@@ -71,7 +73,8 @@ function compose(scope: ActionScope, model: string, offer: Offer, remedies: Reme
   const { agent, writer, request } = scope;
   const outputSchema = outputSchemaOf(scope);
   const frame: Frame = { model, system: withSchemaStated(agent.instructions, outputSchema), tools: offer.specs };
-  // Reasoning is sent back only under the frame that it was made under, and none was made under the empty one.
+  // `history` keeps a step's reasoning only if the frame's hash is unchanged since that step. An empty hash matches no
+  // step, so it drops all reasoning.
   const hash = remedies.withoutReasoning ? '' : frameHash(frame);
   const { messages, prefix } = history(withoutMedia(writer.state, remedies.media), hash);
   const warnings = [
@@ -87,13 +90,14 @@ function compose(scope: ActionScope, model: string, offer: Offer, remedies: Reme
       temperature: agent.temperature,
       reasoningEffort: agent.reasoningEffort,
       outputSchema,
-      // Writing to a provider's cache costs extra, and a lone request would never read it.
+      // Writing to a provider's cache costs extra. An isolated run with no tools has no later request to read it.
       cache: request.mode !== 'isolated' || frame.tools.length > 0,
     },
     asked: { estimate: frameTokens(frame) + messageTokens(messages), frame: hash, prefix, ...media },
   };
 }
 
+/** Calls the model, and handles its reply. A refusal is returned, so that the caller can look for a remedy. */
 async function ask(
   scope: ActionScope,
   { requests, offer, warnings }: { requests: Composed[]; offer: Offer; warnings: string[] },

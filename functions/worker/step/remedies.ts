@@ -24,10 +24,12 @@ function count(messages: Message[], type: 'file' | 'reasoning'): number {
 export class Remedies {
   /** Images and PDFs are sent by name: those of earlier turns, or all. */
   media?: Step['mediaRefused'];
-  /** Nothing shows that the agent's own model refuses them, so they are left out of this step only. */
+  /**
+   * Images and PDFs are left out of this step only, because nothing proves that the agent's main model refuses them.
+   */
   mediaForThisStepOnly = false;
   withoutReasoning = false;
-  /** The request must be smaller than the agent allows, because of this refusal. */
+  /** The provider found the request too long, so it must fit this smaller budget. */
   overflow?: { contextTokens: number; refusal: Refusal };
 
   readonly #scope: ActionScope;
@@ -60,12 +62,13 @@ export class Remedies {
   async #afterFilter(refusal: Refusal, question: Question): Promise<boolean> {
     const { open } = this.#scope.writer;
     if (open.stepCount === 0) return (await this.#diagnose(refusal, question)).kind === 'content';
-    // The provider took all the rest a step ago, so the results are what is new. The run fails, and the session goes on.
+    // The provider accepted everything else one step ago, so the new results must be the cause. This run fails, and
+    // withholding them lets later runs succeed.
     if (lastCalls(open).length > 0) await this.#withhold({ what: 'lastResults' }, refusal);
     return false;
   }
 
-  /** The remedies that lose nothing come first. */
+  /** Handles a refusal whose cause is unknown. The remedies that lose no content are tried first. */
   async #afterUnexplained(refusal: Refusal, question: Question): Promise<boolean> {
     const { messages, tools, outputSchema } = question;
     const hasReasoning = count(messages, 'reasoning') > 0;
@@ -83,7 +86,7 @@ export class Remedies {
 
     if (this.#diagnosis?.kind === 'size') return this.#halve(refusal, question);
     if (this.#diagnosis?.kind !== 'elsewhere') {
-      // After `size` the same request goes once more, since a passing fault that is now over would look the same.
+      // After a diagnosis of `size`, the request is sent once more unchanged, because a brief outage looks the same.
       if ((await this.#diagnose(refusal, question)).kind !== 'elsewhere') return true;
     }
     const dropped = this.#dropMedia(question, { all: true });
@@ -112,7 +115,10 @@ export class Remedies {
     return true;
   }
 
-  /** Bedrock takes five documents a request, and the newest prompt should not lose its own to those before it. */
+  /**
+   * Leaves out the images and PDFs of earlier turns first, and the newest prompt's only after that. A provider may
+   * limit their number, as Bedrock does to five documents. Returns false if there is nothing left to leave out.
+   */
   #dropMedia({ messages }: Question, { all = false } = {}): boolean {
     const sent = count(messages, 'file');
     if (sent === 0 || this.media === true) return false;

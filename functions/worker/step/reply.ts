@@ -34,7 +34,7 @@ const TOO_SLOW: RunError = {
 /** What a step's entry keeps about the request that was answered. */
 export type Asked = Pick<Step, 'estimate' | 'frame' | 'prefix' | 'mediaRefused' | 'warnings'>;
 
-/** As far as a call got. */
+/** What a model call had produced when it was cut off. */
 export interface Interrupted {
   model: string;
   text: string;
@@ -57,7 +57,7 @@ export async function afterInterruption(scope: ActionScope, call: Interrupted): 
   return endWith(outcomeOf(cause), { step: { model, parts: isBlank(text) ? [] : [{ type: 'text', text }], usage } });
 }
 
-/** The default output limit ran out, and reasoning took some of it. */
+/** Whether the reply hit the default output limit after spending some of it on reasoning. */
 function isStarved({ maxOutputTokens }: Question, { finish, parts, usage }: Reply): boolean {
   const reasoned = usage.reasoningTokens > 0 || parts.length === 0 || parts.some(({ type }) => type === 'reasoning');
   return finish === 'length' && reasoned && hasDefaultLimit(maxOutputTokens);

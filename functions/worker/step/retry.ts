@@ -14,7 +14,7 @@ import { PROBE_PROMPT, recordProbe } from './probe.ts';
 
 /** With the default first wait, this many rounds outlast an outage of five minutes. */
 const OUTAGE_ROUNDS = 17;
-/** These take about eight seconds. */
+/** With the default first wait, this many rounds take about eight seconds. */
 const FEW_ROUNDS = 6;
 /** Calls that break off after they have begun are billed, so far fewer of them are made. */
 const MOST_BILLED_FAULTS = 6;
@@ -40,7 +40,10 @@ export function isFault(answer: Reply | Fault): answer is Fault {
   return 'error' in answer;
 }
 
-/** A server that has never answered in this session is more likely to have a wrong address than an outage. */
+/**
+ * How many rounds to try. A server that has never answered in this session gets few, because a wrong address is more
+ * likely than an outage.
+ */
 function patience({ writer }: ActionScope, { kind }: Fault): number {
   const hasAnswered = turnCount(writer.state) + writer.open.stepCount > 0;
   return kind === 'unreachable' && !hasAnswered ? FEW_ROUNDS : OUTAGE_ROUNDS;
@@ -63,8 +66,8 @@ async function callOnce(scope: ActionScope, question: Question, signal: AbortSig
 }
 
 /**
- * Some servers answer 500 to a request that is too long for them, which no wait would cure. That shows when the request
- * keeps failing on both sides of a tiny one that passes.
+ * Some servers answer 500 to a request that is too long, and waiting does not help. This sends a tiny request. If that
+ * passes and the real one fails again, the caller treats the real one as too long.
  */
 async function isUpForSmallRequests(scope: ActionScope, failed: Failed, signal: AbortSignal): Promise<boolean> {
   const { question, answer } = failed;
@@ -78,8 +81,9 @@ async function isUpForSmallRequests(scope: ActionScope, failed: Failed, signal: 
 }
 
 /**
- * Asks each model in turn until one answers. When all are throttled or down it waits, and goes round again: waiting here
- * spends none of the message's receives. Every billed call that failed is recorded, except one that `signal` aborted.
+ * Asks each model in turn until one answers. If all are throttled or down, it waits and tries them again. It waits here
+ * because giving the message back to SQS would move it closer to the dead-letter queue. Every billed call that failed
+ * is recorded, except one that `signal` aborted.
  */
 export async function callWithRetries(
   scope: ActionScope,
