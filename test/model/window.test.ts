@@ -3,6 +3,12 @@ import { onEachServer } from './rig/live.ts';
 import { filler } from './scenes.ts';
 
 const note = (name: string, text: string) => `Note ${name}: ${text}\nReply with the word OK.`;
+/** About 100 tokens. Turns that get summarised hold prose, because a small model copies mere filler without end. */
+const STORY =
+  'The harbour town depended on its lighthouse, which stood on a rock beyond the breakwater. Every evening the keeper ' +
+  'climbed the stairs, cleaned the lens and lit the lamp, and every morning he wrote the weather in his book. In the ' +
+  'winter of the great storm the supply boat could not land for three weeks, so he burned his own furniture to keep ' +
+  'warm and saved the oil for the light. No ship was lost that year, and the town gave him a silver watch.\n';
 const BRIEF = { limits: { maxOutputTokens: 80 } };
 
 describe('a history that outgrows the window of a server that contextTokens does not fit', () => {
@@ -11,7 +17,7 @@ describe('a history that outgrows the window of a server that contextTokens does
   onEachServer(window, (live) => {
     async function overfill() {
       const helper = await live.world.hire(BRIEF);
-      const first = await helper.ask(note('alpha', filler(500)));
+      const first = await helper.ask(note('alpha', STORY.repeat(5)));
       return { helper, first, ...(await helper.ask(note('beta', filler(560)))) };
     }
 
@@ -46,8 +52,8 @@ describe('a history that outgrows contextTokens', () => {
     test('is summarised by the model, so that the server has nothing to refuse or cut', async () => {
       const { hire, tokensOf, textOf } = live.world;
       const helper = await hire({ ...BRIEF, contextTokens });
-      await helper.ask(note('alpha', filler(1_000)));
-      const { run, exchanges } = await helper.ask(note('beta', filler(1_060)));
+      await helper.ask(note('alpha', STORY.repeat(8)));
+      const { run, exchanges } = await helper.ask(note('beta', filler(1_240)));
 
       expect(run).toMatchObject({ error: null, session: { turn: 2, turnsSent: 0, turnsSummarized: 1 } });
       for (const exchange of exchanges) expect(tokensOf(exchange).inputTokens).toBeLessThanOrEqual(contextTokens);

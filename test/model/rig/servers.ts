@@ -90,7 +90,14 @@ async function startOllama({ window }: ServerOptions): Promise<ModelServer> {
     await run(path, ['create', name, '--file', file], { env });
   };
   const template = await readFile(join(import.meta.dirname, 'granite.gotmpl'), 'utf8');
-  await create(MODEL, `FROM "${model}"`, `TEMPLATE """${template.trimEnd()}"""`, `PARAMETER num_thread ${THREADS}`);
+  // With `top_k 1` the likeliest token is always picked, also in summaries, for which no temperature is sent.
+  await create(
+    MODEL,
+    `FROM "${model}"`,
+    `TEMPLATE """${template.trimEnd()}"""`,
+    `PARAMETER num_thread ${THREADS}`,
+    'PARAMETER top_k 1',
+  );
   await create(MODEL_WITHOUT_TOOLS, `FROM ${MODEL}`, 'TEMPLATE {{ .Prompt }}');
   const { version } = await (await fetch(new URL('/api/version', url))).json();
   return { url: url.origin, version, close };

@@ -23,7 +23,8 @@ export async function startWorld(wireName: WireName, upstream: Upstream) {
   /** Every request went to this format's route, and the run's usage is the sum of the server's own counts. */
   function checkUsage(run: Run, exchanges: Exchange[]): void {
     for (const { path } of exchanges) expect(path).toBe(wire.path);
-    if (run.status === 'cancelled') return;
+    // A reply that was broken off has no count, and the stack's estimate stands in for it.
+    if (run.status === 'cancelled' || exchanges.some(({ hungUp }) => hungUp)) return;
     const counts = exchanges.filter(({ reply }) => reply.status === 200).map(tokensOf);
     for (const field of ['inputTokens', 'cachedInputTokens', 'outputTokens']) {
       expect((run.treeUsage ?? run.usage)[field], field).toBe(sum(counts.map((tokens) => tokens[field])));
