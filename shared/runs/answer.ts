@@ -7,7 +7,7 @@ import { validate } from '../contract/validate.ts';
 import { openSecrets, sealSecrets } from '../runtime/sealing.ts';
 import type { Services } from '../runtime/services.ts';
 import { waitingCalls } from '../session/next.ts';
-import type { Answer, Reply } from '../store/answers.ts';
+import type { Answer, CallerReply } from '../store/answers.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { isStoppedFromAbove, topOf } from './ancestors.ts';
@@ -21,17 +21,22 @@ export interface Answerer {
   keyId: string;
 }
 
-function replyOf(input: AnswerInput): Reply {
+function replyOf(input: AnswerInput): CallerReply {
   if ('output' in input) return { output: input.output, isError: input.isError ?? false };
   return { approve: input.approve, ...(input.reason && { reason: input.reason }) };
 }
 
 /** The new values join the tree's secrets, in the place of any with the same names. */
 async function renewSecrets({ services, store, run }: Answerer, fresh: RunSecrets): Promise<void> {
-  const top = await topOf(store, run);
-  const kept = top.secrets && (await openSecrets(services, store.ref, top.id, top.secrets));
-  const all = validate(RunSecrets, { ...kept, ...fresh }, 'secrets');
-  await store.runs.setSecrets(top.id, await sealSecrets(services, store.ref, top.id, all));
+  // Two answers may bring secrets at once. The one whose write comes second merges again.
+  for (let top = await topOf(store, run); !isFinal(top.status); ) {
+    const kept = top.secrets && (await openSecrets(services, store.ref, top.id, top.secrets));
+    const all = validate(RunSecrets, { ...kept, ...fresh }, 'secrets');
+    if (await store.runs.setSecrets(top, await sealSecrets(services, store.ref, top.id, all))) return;
+    const again = await store.runs.get(top.id);
+    if (!again || again.secretsVersion === top.secretsVersion) return;
+    top = again;
+  }
 }
 
 /** Stores the answer if the call still waits. Returns the answer that stands. */

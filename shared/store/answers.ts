@@ -11,10 +11,10 @@ export const ANSWER_PREFIX = 'answer#';
 const MOST_INLINE_BYTES = 4 * 1024;
 
 /** What a caller said to a call. */
-export type Reply = { approve: boolean; reason?: string } | { output: string; isError: boolean };
+export type CallerReply = { approve: boolean; reason?: string } | { output: string; isError: boolean };
 
 /** `closed` is the worker's own answer to a call that has expired, or whose run is ending. */
-export type Answer = { reply: Reply; keyId: string; at: number } | 'closed';
+export type Answer = { reply: CallerReply; keyId: string; at: number } | 'closed';
 
 /** The answers to calls that wait. Each call has one item, which is written once: whoever writes it first decides. */
 export class Answers {

@@ -94,6 +94,8 @@ export interface StoredRun extends RunHead {
   /** While it waits and is not paused: when it times out. */
   deadline?: number;
   pause?: Pause;
+  /** How often an answer has brought new `secrets`. */
+  secretsVersion?: number;
   /** Its `ended` entry. A run that was cancelled before it started has none, and `endedAt` instead. */
   endSeq?: number;
   endedAt?: number;
@@ -198,8 +200,10 @@ export class Runs {
     return this.#update(id, { status, pause, deadline: undefined, ...dueKeys('due:run', id, dueAt) }, IS_UNDER_WAY);
   }
 
-  setSecrets(id: string, secrets: Sealed): Promise<StoredRun | undefined> {
-    return this.#update(id, { secrets }, IS_UNDER_WAY);
+  /** Undefined if the run has ended, or if its secrets have changed since it was read. */
+  setSecrets({ id, secretsVersion }: StoredRun, secrets: Sealed): Promise<StoredRun | undefined> {
+    const set = { secrets, secretsVersion: (secretsVersion ?? 0) + 1 };
+    return this.#update(id, set, both(IS_UNDER_WAY, holds({ secretsVersion })));
   }
 
   markRunning(id: string): Promise<StoredRun | undefined> {

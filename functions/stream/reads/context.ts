@@ -11,6 +11,7 @@ import type { SessionState } from '../../../shared/session/state.ts';
 import { withoutMedia } from '../../../shared/session/withhold.ts';
 import type { SessionLog } from '../../../shared/store/log.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
+import { endedEntry } from '../../../shared/views/run.ts';
 
 /** The state that a run's first request was made from, and the step that answered it, if one did. */
 async function atFirstStep(log: SessionLog, run: StoredRun): Promise<{ state: SessionState; step?: Step } | undefined> {
@@ -43,9 +44,10 @@ export const context: Handlers<'getRunContext'> = {
       );
     }
     const { messages } = history(withoutMedia(state, step?.mediaRefused), step?.frame ?? '');
+    const ended = await endedEntry(store, run.session, run.endSeq);
     const json = {
       run: run.id,
-      receipt: receipt({ id: run.session, mode: (await run.request()).mode }, state.open.recall),
+      receipt: receipt({ id: run.session, mode: (await run.request()).mode }, state.open.recall, ended?.remembered),
       messages: messages.map(({ role, content }) => ({ role, content: content.map(viewPart) })),
     };
     return { json };

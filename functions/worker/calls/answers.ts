@@ -1,11 +1,11 @@
 /** Calls that wait for an approval or for a client's result. The api stores an answer, and only a worker acts on it. */
 import type { Answered, Call } from '../../../shared/session/entries.ts';
 import { waitingCalls } from '../../../shared/session/next.ts';
-import type { Answer, Reply } from '../../../shared/store/answers.ts';
+import type { Answer, CallerReply } from '../../../shared/store/answers.ts';
 import type { RunScope } from '../run/scope.ts';
 import { appendResult, type CallResult } from './results.ts';
 
-function verdictOf(reply: Reply): Answered['answer'] {
+function verdictOf(reply: CallerReply): Answered['answer'] {
   if ('output' in reply) return 'result';
   return reply.approve ? 'approved' : 'denied';
 }

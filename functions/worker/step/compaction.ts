@@ -100,6 +100,7 @@ async function summarize(
     messages,
     // A model may reason at any length before it writes.
     maxOutputTokens: Math.max(longestSummaryTokens(Math.min(room, 32_000)), outputLimit(scope, model)),
+    temperature: scope.agent.temperature,
     cache: false,
   }));
   const signal = AbortSignal.any([scope.signal, AbortSignal.timeout(allowedMs)]);

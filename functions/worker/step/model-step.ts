@@ -14,7 +14,7 @@ import { compact } from './compaction.ts';
 import { discard } from './discard.ts';
 import { modelsOf, outputLimit } from './model-choice.ts';
 import { type Refusal, Remedies } from './remedies.ts';
-import { type Asked, afterInterruption, afterReply } from './reply.ts';
+import { afterInterruption, afterReply, type RequestFacts } from './reply.ts';
 import { callWithRetries, isFault, type Question } from './retry.ts';
 import { outputSchemaOf, withSchemaStated } from './structured-output.ts';
 
@@ -24,7 +24,7 @@ const MEDIA_MISSING = "An earlier turn's file is missing from the bucket.";
 /** A request for one model (`question`), and the facts about it that are stored with the step (`asked`). */
 interface Composed {
   question: Question;
-  asked: Asked & { estimate: number };
+  facts: RequestFacts & { estimate: number };
 }
 
 /**
@@ -43,9 +43,9 @@ export async function modelStep(scope: ActionScope): Promise<ActionResult> {
     const offer = offerOf(scope, toolbox);
     const requests = models.map((model) => compose(scope, model, offer, remedies));
     // The agent's model and each fallback get a request of their own. If the largest fits, they all do.
-    const { question, asked } = requests.reduce((a, b) => (b.asked.estimate > a.asked.estimate ? b : a));
+    const { question, facts } = requests.reduce((a, b) => (b.facts.estimate > a.facts.estimate ? b : a));
     const contextTokens = remedies.overflow?.contextTokens ?? scope.contextTokens;
-    const fit = fitting(scope.writer.state, { frame: question, estimate: asked.estimate }, contextTokens);
+    const fit = fitting(scope.writer.state, { frame: question, estimate: facts.estimate }, contextTokens);
 
     if (fit.kind === 'summarize' || fit.kind === 'shorten') {
       await compact(scope, { models, contextTokens, wanted: fit });
@@ -93,7 +93,7 @@ function compose(scope: ActionScope, model: string, offer: Offer, remedies: Reme
       // Writing to a provider's cache costs extra. An isolated run with no tools has no later request to read it.
       cache: request.mode !== 'isolated' || frame.tools.length > 0,
     },
-    asked: { estimate: frameTokens(frame) + messageTokens(messages), frame: hash, prefix, ...media },
+    facts: { estimate: frameTokens(frame) + messageTokens(messages), frame: hash, prefix, ...media },
   };
 }
 
@@ -124,9 +124,9 @@ async function ask(
     await discard(scope, { reason: 'refused', model, usage: answer.usage, detail: REFUSED_CONTENT.detail });
     return { refusal: { kind: 'filtered', said: '', error: REFUSED_CONTENT }, question };
   }
-  const { asked } = requests[questions.indexOf(question)] as Composed;
-  const all = [...warnings, ...passedOver, ...(asked.warnings ?? [])];
-  return afterReply(scope, { question, offer, asked: { ...asked, warnings: all } }, answer);
+  const { facts } = requests[questions.indexOf(question)] as Composed;
+  const all = [...warnings, ...passedOver, ...(facts.warnings ?? [])];
+  return afterReply(scope, { question, offer, facts: { ...facts, warnings: all } }, answer);
 }
 
 function doesNotFit({ writer, contextTokens }: ActionScope, fit: { kind: string; tokens?: number }): ActionResult {

@@ -32,7 +32,7 @@ const TOO_SLOW: RunError = {
 };
 
 /** What a step's entry keeps about the request that was answered. */
-export type Asked = Pick<Step, 'estimate' | 'frame' | 'prefix' | 'mediaRefused' | 'warnings'>;
+export type RequestFacts = Pick<Step, 'estimate' | 'frame' | 'prefix' | 'mediaRefused' | 'warnings'>;
 
 /** What a model call had produced when it was cut off. */
 export interface Interrupted {
@@ -65,7 +65,7 @@ function isStarved({ maxOutputTokens }: Question, { finish, parts, usage }: Repl
 
 export async function afterReply(
   scope: ActionScope,
-  { question, offer, asked }: { question: Question; offer: Offer; asked: Asked },
+  { question, offer, facts }: { question: Question; offer: Offer; facts: RequestFacts },
   reply: Reply,
 ): Promise<ActionResult> {
   const { open } = scope.writer;
@@ -90,11 +90,11 @@ export async function afterReply(
   const { parts, warnings: planned } = await planStep(scope, offer, written);
   const calls = callsOf(parts);
   await recordUsage(scope, usage, { delegates: calls.some((call) => call.child) });
-  const warnings = [...(asked.warnings ?? []), ...offer.warnings, ...planned, ...reply.warnings];
+  const warnings = [...(facts.warnings ?? []), ...offer.warnings, ...planned, ...reply.warnings];
   const step: Step = {
-    ...asked,
+    ...facts,
     model,
-    prefix: parts.some((part) => part.type === 'reasoning') ? asked.prefix : undefined,
+    prefix: parts.some((part) => part.type === 'reasoning') ? facts.prefix : undefined,
     parts,
     usage,
     warnings: warnings.length > 0 ? warnings : undefined,

@@ -27,14 +27,14 @@ const WORTH_A_FALLBACK: FaultKind[] = [...WORTH_WAITING, 'quota', 'unknown'];
 /** A request to one model, without what the run supplies. */
 export type Question = Omit<ModelRequest, 'signal' | 'readFile'>;
 
-export interface Answered {
+export interface CallOutcome {
   question: Question;
   answer: Reply | Fault;
   /** The models that were passed over, and why. */
   warnings: string[];
 }
 
-type Failed = Answered & { answer: Fault };
+type Failed = CallOutcome & { answer: Fault };
 
 export function isFault(answer: Reply | Fault): answer is Fault {
   return 'error' in answer;
@@ -89,7 +89,7 @@ export async function callWithRetries(
   scope: ActionScope,
   questions: Question[],
   signal = scope.signal,
-): Promise<Answered> {
+): Promise<CallOutcome> {
   const { services, writer, limits } = scope;
   const passedOver = new Map<string, string>();
   let candidates = questions;

@@ -32,6 +32,7 @@ describe('agents', () => {
       maxOutputTokens: 8_192,
       timeoutSeconds: 3_600,
       toolTimeoutSeconds: 120,
+      pendingSeconds: 604_800,
       maxDepth: 5,
       maxDelegations: 100,
       maxTotalTokens: 5_000_000,

@@ -49,7 +49,7 @@ describe('a run', () => {
       deliverables: [],
     });
     const receipt = { turn: 1, resumed: false, reason: 'first_call', turnsSent: 0, turnsSummarized: 0 };
-    expect(ended.session).toEqual({ id: body.session.id, mode: 'shared', ...receipt });
+    expect(ended.session).toEqual({ id: body.session.id, mode: 'shared', ...receipt, remembered: true });
     expect(ended.usage.inputTokens).toBeGreaterThan(0);
     expect(ended.createdAt <= ended.startedAt && ended.startedAt <= ended.endedAt).toBe(true);
   });

@@ -109,7 +109,7 @@ test.each([
   ['agents:\n  Big One:', '2: agents.Big One: use '],
   [`\`\`\`yaml\n${FILE}\`\`\``, '1: This is a Markdown fence'],
   ['', '1: must be an object with the field "agents"'],
-  [Buffer.from(`\ufeff${FILE}`, 'utf16le'), ' is not UTF-8'],
+  [Buffer.from(`# café\n${FILE}`, 'latin1'), ' is not UTF-8'],
 ])('a fault is named with its line, and nothing is written: %#', async (text, fault) => {
   expect(await apply(text)).toEqual([expect.stringContaining(fault)]);
   expect(await client.agents.list().all()).toEqual([]);

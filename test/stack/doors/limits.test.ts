@@ -74,7 +74,8 @@ describe("a browser's page", () => {
       await stack.call('GET', '/v1/me', undefined, { key: null, headers }),
     ];
     expect([preflight, ...answers].map(allowedOrigin)).toEqual(Array(4).fill(ALLOWED));
-    expect(allowedOrigin(await page.call('GET', '/nowhere', undefined, headers))).toBe('*');
+    expect(allowedOrigin(await page.call('GET', '/nowhere', undefined, headers))).toBe(ALLOWED);
+    expect(allowedOrigin(await stack.call('GET', '/nowhere', undefined, { headers }))).toBe('*');
     expect(made.headers.get('Access-Control-Expose-Headers')).toMatch(/Location.*Retry-After/);
     expect(made.headers.get('Vary')).toBe('Origin');
   });

@@ -142,7 +142,9 @@ describe('an approval', () => {
       return { calls: [call('refund'), call('shared', { prompt: 'go' })] };
     };
     await api.message('t', 'go');
-    expect(model.requests.map(({ results }) => results.map(({ isError }) => isError))).toEqual([[], [true, true]]);
+    expect(model.requests.at(-1).results.map(({ text }) => text)).toEqual(
+      Array(2).fill(expect.stringContaining('need an approval')),
+    );
     expect(refund.calls).toEqual([]);
   });
 
@@ -153,6 +155,19 @@ describe('an approval', () => {
     await api.answer(first.pending[0], { approve: true });
     expect((await api.paused(first)).pending[0].callId).not.toBe(first.pending[0].callId);
     await api.cancel(first);
+  });
+
+  it('keeps the secrets of all the answers that come at once', async () => {
+    const refund = refundTool({ headers: { 'X-Tokens': '{{secrets.s0}} {{secrets.s1}} {{secrets.s2}}' } });
+    const api = await hire({ tools: [refund.config, ASK] });
+    const run = await api.pause(call('refund'), call('ask'), call('ask'), call('ask'));
+    const [approval, ...questions] = run.pending;
+    await Promise.all(
+      questions.map((one, at) => api.answer(one, { output: 'here', secrets: { [`s${at}`]: `token-${at}` } })),
+    );
+    await api.answer(approval, { approve: true });
+    await api.ended(run);
+    expect(refund.calls[0].headers['x-tokens']).toBe('token-0 token-1 token-2');
   });
 
   it('may bring secrets to a tree that began with none', async () => {

@@ -62,7 +62,7 @@ test('what a stale worker writes after the first sweep goes in the last', async 
   expect(await log.entry(1)).toBeUndefined();
   expect(JSON.stringify(await aws.items())).not.toContain('private');
 
-  await passAfter(aws, 15 * MINUTE - 1);
+  await passAfter(aws, 17 * MINUTE - 1);
   await log.append(started(2, noise(50_000)));
   await log.saveDraft({ run: 'r', seq: 3, attempt: 'a', offset: 0, text: 'late' });
   await log.saveSnapshot({ seq: 2 });
