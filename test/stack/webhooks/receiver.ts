@@ -1,11 +1,11 @@
 import { Webhook } from 'standardwebhooks';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import type { TestStack } from '../../support/stack.ts';
 import { startToolServer, type ToolCall, type ToolHandler } from '../../support/tool-server.ts';
 import { apiOf, POLL } from '../api/service.ts';
 
+/** It serves every file that imports this one, until the test process ends. */
 export const server = await startToolServer();
-afterAll(() => server.close());
 
 export const idOf = ({ headers }: ToolCall) => headers['webhook-id'];
 

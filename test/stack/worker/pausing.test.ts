@@ -125,9 +125,10 @@ describe('an approval', () => {
     const api = await hire({ tools: [refund.config] });
     const run = await api.pause(call('refund'));
     await api.ok('PATCH', '/agents/helper', { tools: [{ ...other.config, approval: false }] });
-    await api.delegate('t', 'a wake for the session', { wait: 0 });
+    const behind = await api.delegate('t', 'a wake for the session', { wait: 0 });
     await api.answer(run.pending[0], { approve: true });
     expect((await api.ended(run)).output).toContain('no longer available');
+    await api.ended(behind);
     expect([refund.calls, other.calls]).toEqual([[], []]);
   });
 

@@ -5,8 +5,8 @@ import { brotliDecompressSync } from 'node:zlib';
 import { Logger } from '@aws-lambda-powertools/logger';
 import * as fc from 'fast-check';
 import { expect, test, vi } from 'vitest';
-import { mcpServer } from './scripted-mcp.ts';
-import { call, startWorld } from './world.ts';
+import { mcpServer } from '../worker/scripted-mcp.ts';
+import { call, startWorld } from '../worker/world.ts';
 
 /** Every log line, and every request that a function makes of the table, the bucket or the queue. */
 const written: unknown[] = [];

@@ -6,7 +6,7 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { describe, expect, it, onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { scan } from '../api/service.ts';
-import { call, startWorld } from './world.ts';
+import { call, startWorld } from '../worker/world.ts';
 
 const world = await startWorld();
 const { model, tools } = world;

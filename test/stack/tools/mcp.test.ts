@@ -5,7 +5,7 @@ import { createServer as createEverything } from '@modelcontextprotocol/server-e
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { parseJson } from '../../../shared/contract/json.ts';
 import { PROVIDERS } from '../../support/providers/index.ts';
-import { call, POLL, startWorld } from './world.ts';
+import { call, POLL, startWorld } from '../worker/world.ts';
 
 const world = await startWorld();
 const { model, tools } = world;

@@ -4,7 +4,7 @@ import { once } from '../../../shared/runtime/once.ts';
 import { readSettings } from '../../../shared/runtime/settings.ts';
 import { startTestStack } from '../../support/stack.ts';
 import { apiOf, scan } from '../api/service.ts';
-import { call, startWorld } from './world.ts';
+import { call, startWorld } from '../worker/world.ts';
 
 const MODULE = join(import.meta.dirname, 'order-function.mjs');
 

@@ -1,7 +1,7 @@
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { describe, expect, it } from 'vitest';
 import * as z from 'zod';
-import { call, POLL, startWorld } from './world.ts';
+import { call, POLL, startWorld } from '../worker/world.ts';
 
 const world = await startWorld();
 const { model, tools } = world;

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { delegation, scan } from '../api/service.ts';
-import { mcpServer } from './scripted-mcp.ts';
-import { call, POLL, startWorld } from './world.ts';
+import { mcpServer } from '../worker/scripted-mcp.ts';
+import { call, POLL, startWorld } from '../worker/world.ts';
 
 const world = await startWorld({
   env: {
