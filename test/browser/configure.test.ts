@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { button, confirm, counts, expectAccessible, goTo, isInView, SWITCH, shows, startConsole } from './console.ts';
 
 const { client, open } = await startConsole({
-  env: { SUBTHREAD_TOOL_FUNCTIONS: `orders=${join(import.meta.dirname, '../stack/worker/order-function.mjs')}` },
+  env: { SUBTHREAD_TOOL_FUNCTIONS: `orders=${join(import.meta.dirname, '../stack/tools/order-function.mjs')}` },
 });
 
 async function team(parent: string, skills: Record<string, string> = { notes: 'listener' }) {

@@ -1,10 +1,10 @@
 import { defineConfig } from 'vitest/config';
-import base from '../../vitest.config.ts';
+import { COMMON } from '../../vitest.config.ts';
 
 /** The stack against real servers. Inference is slow on a CPU, so one test runs at a time and may take minutes. */
 export default defineConfig({
   test: {
-    ...base.test,
+    ...COMMON,
     include: ['test/model/*.test.ts'],
     globalSetup: ['test/model/rig/install.ts'],
     fileParallelism: false,
