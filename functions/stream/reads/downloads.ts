@@ -4,6 +4,7 @@ import { Problem } from '../../../shared/contract/problem.ts';
 import type { Answer, Handlers, KeyedCall } from '../../../shared/http/call.ts';
 import { findInThread, findRun, findThreadStore } from '../../../shared/runs/find.ts';
 import type { FileRef } from '../../../shared/session/entries.ts';
+import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
 
 /** Files are what a user, a model or a tool wrote, and share the console's origin: a browser must never run them. */
@@ -23,7 +24,13 @@ async function download(
   if (query.link === 'true') return { json: await blobs.link(file, services.now(), baseUrl) };
   // The first part is read before the status is sent, so that a file which cannot be read is an error and not a 200.
   const parts = blobs.parts(file);
-  const first = await parts.next();
+  const first = await parts.next().catch((error) => {
+    if (!(error instanceof MissingObjectError)) throw error;
+    throw new Problem(
+      'file_not_found',
+      `name: the bytes of ${JSON.stringify(file.name)} are missing from the service's bucket.`,
+    );
+  });
   async function* all(): AsyncGenerator<Buffer> {
     if (!first.done) yield first.value;
     yield* parts;

@@ -127,8 +127,9 @@ describe('an object that is missing from the bucket', () => {
 
   it("costs a later run only an earlier turn's picture", async () => {
     const api = await world.hire();
-    await api.delegate('t', 'look', { files: [picture] });
+    const { id } = await api.delegate('t', 'look', { files: [picture] });
     await loseObjects(api);
+    expect(await api.outcome('GET', `/threads/t/runs/${id}/files/a.png`)).toBe('404 file_not_found');
     const run = await api.delegate('t', 'next');
     expect(run.status).toBe('completed');
     expect(run.warnings.join()).toContain('missing');
