@@ -187,7 +187,7 @@ describe('with its peers', () => {
     const { Resources } = JSON.parse(await readFile(join(app, 'cdk.out/Company.template.json'), 'utf8'));
     const functions = Object.values(Resources).filter(({ Type }) => Type === 'AWS::Lambda::Function');
     const bundles = functions.map(({ Properties }) => `asset.${Properties.Code.S3Key.replace('.zip', '')}/index.mjs`);
-    expect(new Set(bundles).size).toBe(5);
+    expect(new Set(bundles).size).toBe(6);
     expect(bundles.filter((bundle) => !existsSync(join(app, 'cdk.out', bundle)))).toEqual([]);
   });
 });
