@@ -48,9 +48,7 @@ const schema = z.strictObject({
   max_output_tokens: z.int().min(16).optional(),
   temperature: z.number().min(0).max(2).optional(),
   reasoning: z.object({ effort: z.string().optional() }).optional(),
-  text: z
-    .object({ format: z.object({ name: z.string(), schema: z.unknown(), strict: z.boolean() }).optional() })
-    .optional(),
+  text: z.object({ format: z.object({ name: z.string(), schema: z.unknown(), strict: z.boolean() }) }).optional(),
   prompt_cache_key: z.string().max(64).optional(),
   tool_choice: z.unknown().optional(),
   tools: z.array(tool).default([]),
@@ -112,8 +110,8 @@ export function parse(raw: unknown): Conversation {
     maxOutputTokens: body.max_output_tokens,
     temperature: body.temperature,
     effort: body.reasoning?.effort,
-    outputSchema: body.text?.format?.schema,
-    strictOutput: body.text?.format?.strict,
+    outputSchema: body.text?.format.schema,
+    strictOutput: body.text?.format.strict,
     wantsEncryptedReasoning: body.include.length > 0,
   };
 }
