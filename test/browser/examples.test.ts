@@ -56,13 +56,13 @@ test('drafting: each version is previewed, compared and downloaded', async () =>
   await shows(dialog.getByRole('listitem'), 'Launch: March');
   await dialog.getByLabel('Version').selectOption('3');
   await dialog.getByLabel('Compare with').selectOption('2');
-  await shows(dialog.getByRole('insertion'), 'TreeLimit: 55,000');
-  expect(await dialog.getByRole('deletion').allInnerTexts()).toEqual(['- TreeLimit: 40,000']);
+  await shows(dialog.getByRole('insertion'), 'Budget: 55,000');
+  expect(await dialog.getByRole('deletion').allInnerTexts()).toEqual(['- Budget: 40,000']);
   await expectAccessible(page);
 
   const [download] = await Promise.all([page.waitForEvent('download'), button(dialog, 'Download').click()]);
   expect(download.suggestedFilename()).toBe('brief.md');
-  expect(await readFile(await download.path(), 'utf8')).toBe('# New website\n\n- Launch: May\n- TreeLimit: 55,000\n');
+  expect(await readFile(await download.path(), 'utf8')).toBe('# New website\n\n- Launch: May\n- Budget: 55,000\n');
 });
 
 test('images: isolated calls stay separate cards, each with its picture', async () => {
