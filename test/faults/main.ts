@@ -1,7 +1,8 @@
 import { parseArgs } from 'node:util';
 import { survive } from './kills.ts';
-import { playAll, playOne, type Report, strikes } from './sim/campaign.ts';
+import { playAll, playOne, type Report } from './sim/campaign.ts';
 import { SABOTAGES } from './sim/sabotage.ts';
+import { startSimulation } from './sim/thread.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
 import { LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
@@ -69,7 +70,11 @@ if (replay) {
   fail(violations);
 } else {
   for (const workload of sweeps ? Object.keys(SCRIPTED) : []) {
-    show(`Each fault at each call of "${workload}"`, await playAll(await strikes(workload, CALL_FAULTS), { sabotage }));
+    // Played schedules leave memory behind, so each sweep gets a thread of its own.
+    const simulation = startSimulation();
+    const names = await simulation.strikes(workload, CALL_FAULTS);
+    show(`Each fault at each call of "${workload}"`, await simulation.playAll(names, { sabotage }));
+    await simulation.close();
   }
   if (sweeps) show('The lengthy workloads', await playAll(Object.keys(LENGTHY), { sabotage }));
   if (seeds > 0) {

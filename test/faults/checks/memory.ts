@@ -114,9 +114,15 @@ function* continuity(life: Life, seen: Seen): Violations {
       const { marker, earlier } = call;
       // A deleted thread's workers go on for a moment.
       if (!memories.has(marker) && seen.ended.includes(life)) continue;
+      const run = [...life.runs.values()].find((one) => markerOf(one) === marker);
+      // The copy of a deleted thread lacks what an open run appended afterwards, such as a `withheld` entry.
+      const mayHaveWithheld = calls.some((other) => other.marker === marker && other.filtered);
+      if (mayHaveWithheld && seen.ended.includes(life) && !entryOf(life, run, 'ended')) continue;
       const lists = memories.get(marker)?.lists ?? [['a start']];
       const summaries = calls.filter((other) => other.kind === 'summary' && other.marker === marker);
-      const mayOmit = summaries.some(({ fault, filtered, from }) => fault || filtered || from.troubled);
+      // Summarising gets half of the time that a run has left, which is little for an agent with a timeout of seconds.
+      const isHasty = run?.request.agent === 'hasty';
+      const mayOmit = isHasty || summaries.some(({ fault, filtered, from }) => fault || filtered || from.troubled);
       if (!lists.some((expected) => holds(call, expected, mayOmit)) && !isProbe(call, calls, entries)) {
         yield `wrong history: ${marker} in ${session} was sent "${call.notes}" and [${earlier}] of [${lists[0]}]`;
       }

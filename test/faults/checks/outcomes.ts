@@ -31,6 +31,9 @@ function hasCauseToFail(world: World, life: Life, run: Json, code: string): bool
   switch (code) {
     case 'worker_lost':
       return deathsInARow(world, life, run) >= SETTINGS.maxReceives;
+    case 'agent_not_found':
+      // Erasing a workspace takes its agents from under its last runs.
+      return seen.doomed.has(life.workspace);
     case 'data_missing':
       return seen.lost.has(markerOf(run));
     case 'content_refused':
