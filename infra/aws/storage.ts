@@ -139,7 +139,7 @@ const ROOT_KEY = {
   notRotatedBecause: 'Operators hold this key, so they choose when it changes. Programs use revocable keys.',
 };
 const HEADER_KEY = {
-  description: "Encrypts the credentials in Subthread's table. Change it only by the steps in docs/secrets.md.",
+  description: "Encrypts the credentials in Subthread's table. Change it only by the steps in docs/guides/secrets.md.",
   notRotatedBecause: 'Stored headers must be resealed before an old key is dropped, so operators rotate it by hand.',
 };
 

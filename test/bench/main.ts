@@ -33,7 +33,7 @@ ${Object.entries(PARTS)
   .map(([name, what]) => `  ${name.padEnd(12)}${what}`)
   .join('\n')}
 
-  --write     Put the results in docs/benchmarks.md and docs/cost.md
+  --write     Put the results in docs/reference/benchmarks.md and docs/operations/cost.md
   --quick     Use small sizes, to try the benchmark itself`;
 
 function refuse(why: string): never {

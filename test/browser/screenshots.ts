@@ -1,5 +1,5 @@
 /**
- * Takes the pictures of docs/console.md: `npm run build && node test/browser/screenshots.ts`.
+ * Takes the pictures of docs/guides/console.md: `npm run build && node test/browser/screenshots.ts`.
  * The model is a stand-in whose replies are written below. The service, its sessions and its receipts are real.
  * `pngquant --force --ext .png docs/images/*.png` then makes them a third of the size.
  */

@@ -63,7 +63,7 @@ describe('props', () => {
   test('the reference names every prop', () => {
     const declared = readFileSync(join(ROOT, 'infra/aws/props.ts'), 'utf8').split('interface SubthreadProps')[1];
     const names = [...declared.matchAll(/readonly (\w+)\?/g)].map(([, name]) => name);
-    const reference = readFileSync(join(ROOT, 'docs/construct.md'), 'utf8');
+    const reference = readFileSync(join(ROOT, 'docs/reference/construct.md'), 'utf8');
     expect(names).toContain('model');
     expect(names.filter((name) => !reference.includes(`\`${name}\``))).toEqual([]);
   });

@@ -12,7 +12,7 @@ import { MODEL } from './rig/weights.ts';
 import { generateTasks, isRight, type Task } from './tasks.ts';
 
 const USAGE = 'Usage: npm run bench:model -- [--tasks 40] [--seed 1] [--write]';
-const PAGE = join(import.meta.dirname, '../../docs/benchmarks.md');
+const PAGE = join(import.meta.dirname, '../../docs/reference/benchmarks.md');
 const BLOCK = /(?<=<!-- bench:model -->\n).*?(?=<!-- \/bench -->)/s;
 
 /** Each way to ask a follow-up: the attachment's mode, and what the caller writes before the question. */

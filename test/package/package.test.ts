@@ -108,13 +108,13 @@ describe('with no peer installed', () => {
   });
 
   test("the command's page works as printed", async () => {
-    await writeFile(join(app, 'agents.yaml'), await example('cli.md', 'apply', 'yaml'));
-    const output = await inApp('bash', '-ec', await example('cli.md', 'The `subthread` command', 'sh'));
+    await writeFile(join(app, 'agents.yaml'), await example('reference/cli.md', 'apply', 'yaml'));
+    const output = await inApp('bash', '-ec', await example('reference/cli.md', 'The `subthread` command', 'sh'));
     expect(output).toMatch(/3 changes made.*shared session, turn 2, remembers 1 turn/s);
   });
 
   test('the client loads as an ES module and through require', async () => {
-    await writeFile(join(app, 'client.mjs'), await example('integrations.md', 'The client', 'js'));
+    await writeFile(join(app, 'client.mjs'), await example('guides/integrations.md', 'The client', 'js'));
     expect(await inApp('node', 'client.mjs')).toMatch(/^completed resumed .*started\nstep\nended\n$/s);
     expect(await inApp('node', '-p', "require('subthread/client').SubthreadClient.name")).toBe('SubthreadClient\n');
   });
@@ -148,7 +148,7 @@ describe('with its peers', () => {
     await add('ai', '@ai-sdk/anthropic', 'langchain', '@langchain/core', '@langchain/openai', 'openai');
     await add('@modelcontextprotocol/client', 'aws-cdk-lib', 'constructs', '@types/node');
     for (const [heading, name] of EXAMPLES) {
-      await writeFile(join(app, `${name}.mjs`), await example('integrations.md', heading, 'js'));
+      await writeFile(join(app, `${name}.mjs`), await example('guides/integrations.md', heading, 'js'));
     }
     for (const provider of providers) {
       provider.reply = ({ results }) =>
@@ -163,7 +163,7 @@ describe('with its peers', () => {
   });
 
   test('the example for events works as printed', async () => {
-    const output = await inApp('bash', '-ec', await example('integrations.md', 'Events', 'sh'));
+    const output = await inApp('bash', '-ec', await example('guides/integrations.md', 'Events', 'sh'));
     expect(output).toMatch(/event: started\n.*event: step\n.*event: ended\n/s);
   });
 

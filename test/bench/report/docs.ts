@@ -5,7 +5,7 @@ import peers from '../peers/package.json' with { type: 'json' };
 import { type Figure, type Findings, markdownTable } from './figure.ts';
 
 const DOCS = join(import.meta.dirname, '../../../docs');
-const PAGES = ['benchmarks.md', 'cost.md'];
+const PAGES = ['reference/benchmarks.md', 'operations/cost.md'];
 const BLOCK = /<!-- bench:([\w-]+) -->\n(.*?)<!-- \/bench -->/gs;
 
 export const HEAD = ['Part', 'Figure', 'Target', 'Goal', 'Result', 'Verdict'];

@@ -25,7 +25,7 @@ const { stack, api, model, watch, ended } = await startDoors({
   },
 });
 
-/** The formula that docs/api.md gives. */
+/** The formula that docs/reference/api.md gives. */
 const textOf = (deltas) => deltas.reduce((sofar, { text, offset }) => sofar.slice(0, offset) + text, '');
 
 describe.each([9_600, 100_000])('a step of %i characters', (length) => {

@@ -4,7 +4,7 @@ import { AGENT_LIMITS, CONTEXT_TOKENS } from '../../../shared/contract/limits.ts
 import { PROBLEMS } from '../../../shared/contract/problem.ts';
 import { ROUTES } from '../../../shared/contract/routes.ts';
 
-const page = (name: string) => readFileSync(new URL(`../../../docs/${name}.md`, import.meta.url), 'utf8');
+const page = (name: string) => readFileSync(new URL(`../../../docs/reference/${name}.md`, import.meta.url), 'utf8');
 
 test("the API's page has every route, but for those of other protocols", () => {
   const own = Object.values(ROUTES).filter((route) => !('dialect' in route));
