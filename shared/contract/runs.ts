@@ -143,6 +143,9 @@ export const Run = z
       .optional()
       .meta({ description: 'Fields that were cut to fit this answer; the timeline has them whole. Absent when none.' }),
     error: RunError.nullable(),
+    retrying: z.object({ code: z.string(), since: Timestamp }).optional().meta({
+      description: 'Only while a step whose model call has failed is tried again. `code` is that of a `RunError`.',
+    }),
     warnings: z.array(z.string()).meta({ description: 'What was cut, withheld or could not be read.' }),
     pending: z
       .array(PendingCall)

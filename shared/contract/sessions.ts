@@ -58,6 +58,7 @@ export const TimelineEntry = z
       name: z.string(),
       output: z.string(),
       isError: z.boolean(),
+      stopped: z.literal(true).optional().meta({ description: 'The run was stopped before the call had a result.' }),
     }),
     entry
       .extend({

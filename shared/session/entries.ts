@@ -112,6 +112,8 @@ export interface Result {
   /** When the model is shown only the start: how many UTF-16 units of it. */
   shown?: number;
   isError?: true;
+  /** The run was stopped before the call had a result of its own. */
+  stopped?: true;
   deliverables?: DeliverableRef[];
   /** The images that the model is shown with the text. */
   images?: FileRef[];

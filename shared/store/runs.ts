@@ -54,6 +54,13 @@ export interface Crashes {
   count: number;
 }
 
+/** A model call that has failed and is tried again. It is over once the log has an entry after `seq`. */
+export interface Retrying {
+  seq: number;
+  code: string;
+  since: number;
+}
+
 /** What is fixed at acceptance and needed without the request. */
 export interface RunHead {
   id: string;
@@ -89,6 +96,7 @@ export interface StoredRun extends RunHead {
   createdAt: number;
   stop?: Stop;
   crashes?: Crashes;
+  retrying?: Retrying;
   /** No entry of the run is at or before this one. */
   afterSeq?: number;
   /** While it waits and is not paused: when it times out. */
@@ -217,6 +225,10 @@ export class Runs {
 
   setCrashes(id: string, crashes: Crashes | undefined): Promise<StoredRun | undefined> {
     return this.#update(id, { crashes }, IS_UNDER_WAY);
+  }
+
+  setRetrying(id: string, retrying: Retrying): Promise<StoredRun | undefined> {
+    return this.#update(id, { retrying }, IS_UNDER_WAY);
   }
 
   markWatched(id: string): Promise<StoredRun | undefined> {

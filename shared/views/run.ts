@@ -9,7 +9,8 @@ import { pendingCalls } from './pending.ts';
 import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
 
 /** What the log says of a run, so far or at its end. */
-type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'warnings'>>;
+type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'warnings'>> &
+  Pick<Run, 'retrying'>;
 
 export function threadUrl(baseUrl: string, store: ThreadStore): string {
   return `${baseUrl}/v1/threads/${encodeURIComponent(store.ref.id)}`;
@@ -38,8 +39,15 @@ export async function endedEntry(
 
 async function progressOf(store: ThreadStore, run: StoredRun): Promise<Progress> {
   if (run.status !== 'running' && run.status !== 'waiting') return {};
-  const { open, last } = await store.log(run.session).load();
-  if (open?.run === run.id) return { ...open, treeUsage: open.childUsage && addUsage(open.usage, open.childUsage) };
+  const { open, last, seq } = await store.log(run.session).load();
+  if (open?.run === run.id) {
+    const retrying = run.retrying?.seq === seq ? run.retrying : undefined;
+    return {
+      ...open,
+      treeUsage: open.childUsage && addUsage(open.usage, open.childUsage),
+      retrying: retrying && { code: retrying.code, since: timestamp(retrying.since) },
+    };
+  }
   // Ended in the log, and about to be finalized.
   return (last?.run === run.id && (await endedEntry(store, run.session, last.seq))) || {};
 }
@@ -47,7 +55,7 @@ async function progressOf(store: ThreadStore, run: StoredRun): Promise<Progress>
 /** A run as the API shows it. The status is the item's; all that the run did comes from the log. */
 export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRun): Promise<Run> {
   const [request, ended] = await Promise.all([run.request(), endedEntry(store, run.session, run.endSeq)]);
-  const progress = ended ?? (await progressOf(store, run));
+  const progress: Progress = ended ?? (await progressOf(store, run));
   const session = sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
   const endedAt = ended?.at ?? run.endedAt;
   return {
@@ -66,6 +74,7 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     output: ended ? outputOf(ended) : null,
     object: ended?.structured && parseJson(ended.output ?? 'null'),
     error: ended?.error ?? null,
+    retrying: progress.retrying,
     warnings: progress.warnings ?? [],
     pending: await pendingCalls(store, run),
     session: receipt(session, progress.recall, isFinal(run.status) ? Boolean(ended?.remembered) : undefined),

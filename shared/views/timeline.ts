@@ -95,8 +95,8 @@ function show(entry: Entry, session: SessionLink): Shown[] {
     case 'step':
       return [showStep(entry.step)];
     case 'result': {
-      const { call: callId, name, text: output, isError = false } = entry;
-      return [{ type: 'tool_result', callId, name, output, isError }, ...deliverables(entry.deliverables)];
+      const { call: callId, name, text: output, isError = false, stopped } = entry;
+      return [{ type: 'tool_result', callId, name, output, isError, stopped }, ...deliverables(entry.deliverables)];
     }
     case 'compacted':
       return [showCompacted(entry)];

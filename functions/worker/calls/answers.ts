@@ -71,6 +71,6 @@ export async function closeWaitingCalls(scope: RunScope): Promise<void> {
   for (const call of waitingCalls(scope.writer.open)) {
     await scope.store.answers.give(scope.run.id, call.id, 'closed');
     const text = 'The run was stopped while this call waited for an answer, so the call was not made.';
-    await appendResult(scope, call, { text, isError: true });
+    await appendResult(scope, call, { text, isError: true, stopped: true });
   }
 }

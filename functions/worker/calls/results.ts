@@ -16,6 +16,7 @@ const LEAST_SHOWN_BYTES = 400;
 export interface CallResult extends ToolResult {
   /** The tokens that a sub-agent's run and all its descendants used. */
   childUsage?: Usage;
+  stopped?: true;
 }
 
 /** How much of one result of the last step the model is shown. */
@@ -64,6 +65,7 @@ export function appendResult(scope: RunScope, call: Call, given: CallResult): Pr
       text,
       shown: shown < text.length ? shown : undefined,
       isError: result.isError || undefined,
+      stopped: result.stopped,
       deliverables: deliverables.length > 0 ? deliverables : undefined,
       images: result.images?.length ? result.images : undefined,
       childUsage: result.childUsage,

@@ -22,7 +22,7 @@ export async function endRun(scope: RunScope, { outcome, ...closing }: RunEnding
   await stopChildren(scope);
   for (const call of openCalls(writer.open)) {
     const text = `The run was cut off (${stopReasonOf(outcome)}) before this call answered. It may have taken effect.`;
-    await appendResult(scope, call, { text, isError: true });
+    await appendResult(scope, call, { text, isError: true, stopped: true });
   }
   await liveText.remove(run);
 

@@ -5,6 +5,7 @@ import { backOffMs } from '../../../shared/runtime/back-off.ts';
 import { deadlineOf } from '../../../shared/session/next.ts';
 import { turnCount } from '../../../shared/session/state.ts';
 import { messageTokens } from '../../../shared/session/tokens.ts';
+import type { Retrying } from '../../../shared/store/runs.ts';
 import { callModel } from '../models/call.ts';
 import type { Fault, FaultKind, ModelRequest, Reply } from '../models/types.ts';
 import type { ActionScope } from '../run/scope.ts';
@@ -90,12 +91,13 @@ export async function callWithRetries(
   questions: Question[],
   signal = scope.signal,
 ): Promise<CallOutcome> {
-  const { services, writer, limits } = scope;
+  const { services, writer, limits, store, run } = scope;
   const passedOver = new Map<string, string>();
   let candidates = questions;
   let billed = 0;
   let resamples = 0;
   let takesSmallRequests = false;
+  let noted: Retrying | undefined;
 
   for (let round = 1; ; round++) {
     const failed: Failed[] = [];
@@ -134,6 +136,13 @@ export async function callWithRetries(
       return { ...first, warnings: [] };
     }
     scope.measure({ ModelRetries: 1 });
+    const { seq } = writer.state;
+    const { code } = first.answer.error;
+    // An outage costs one write, however many rounds it lasts, unless its cause changes or a call of it is billed.
+    if (noted?.seq !== seq || noted.code !== code) {
+      noted = { seq, code, since: noted?.since ?? services.now() };
+      await store.runs.setRetrying(run.id, noted);
+    }
     // After an abort the next call returns at once, as `aborted`.
     await sleep(waitMs, undefined, { signal }).catch(() => {});
   }

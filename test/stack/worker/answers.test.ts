@@ -107,6 +107,18 @@ describe('fallbackModels', () => {
 });
 
 describe('an outage', () => {
+  it('shows on the run while it lasts, and no longer once the step has its reply', async () => {
+    const api = await world.hire({ tools: [{ type: 'deliverables' }] });
+    const seen = [];
+    const replies = [{ fault: 'throttle' }, { calls: [{ name: 'list_deliverables', input: {} }] }, 'done'];
+    model.reply = async () => {
+      seen.push((await api.call('GET', '/threads/t/runs')).body.items[0].retrying);
+      return replies.shift();
+    };
+    expect(await api.delegate('t', 'go')).not.toHaveProperty('retrying');
+    expect(seen).toEqual([undefined, { code: 'model_throttled', since: expect.any(String) }, undefined]);
+  });
+
   it('is outlasted by a backlog', async () => {
     const api = await world.hire();
     // With the default first wait, ten failures in a row span two minutes.
