@@ -13,7 +13,7 @@ import { CONSOLE_PATHS } from '../../functions/console/routes.ts';
 import type { Route } from '../../shared/contract/route.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { PREFLIGHT } from '../../shared/http/cors.ts';
-import { GROUP_PATH, gatewayPathOf } from '../../shared/http/grouped-routes.ts';
+import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import type { BundleName } from './bundles.ts';
 import type { Config } from './config.ts';
 import type { Functions } from './functions.ts';
@@ -56,11 +56,13 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
     for (const path of CONSOLE_PATHS) restApi.root.resourceForPath(path).addMethod('GET', site);
   }
 
-  for (const [operationName, route] of Object.entries<Route>(ROUTES)) {
-    const path = gatewayPathOf(route);
+  // The api function's greedy paths take every unknown route too. With no method to match, API Gateway would read a
+  // bearer key as a broken AWS signature; the handler answers 404.
+  const paths = new Map(Object.values<Route>(ROUTES).map((route) => [gatewayPathOf(route), route.via]));
+  for (const [path, via] of paths) {
     const resource = restApi.root.resourceForPath(path);
-    if (path !== GROUP_PATH) resource.addMethod(route.method, integrations[route.via], { operationName });
-    if (browserOrigins.length > 0 && !resource.node.tryFindChild('OPTIONS')) {
+    resource.addMethod('ANY', integrations[via]);
+    if (browserOrigins.length > 0) {
       const preflight = resource.addCorsPreflight({
         allowOrigins: browserOrigins,
         allowHeaders: PREFLIGHT.allowHeaders,
@@ -73,9 +75,6 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
       );
     }
   }
-  restApi.root.resourceForPath(GROUP_PATH).addMethod('ANY', integrations.api);
-  // With no method to match, API Gateway reads a bearer key as a broken AWS signature. The handler answers 404.
-  restApi.root.addResource('{proxy+}').addMethod('ANY', integrations.api);
 }
 
 function addDomain(scope: Construct, restApi: apigateway.RestApi, domain: SubthreadDomain): void {

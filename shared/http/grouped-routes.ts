@@ -1,32 +1,42 @@
 /**
- * Each path and each method of API Gateway is a resource of the stack, which may have only 500. So the collections under
- * `/v1` that the api function serves whole share one greedy path, and that function finds their routes itself.
+ * Each path and each method of API Gateway is a resource of the stack, which may have only 500. So the gateway knows a
+ * path only as far as it must to choose a function. A greedy path takes the rest, and that function finds the route.
  */
 import type { APIGatewayProxyEvent } from 'aws-lambda';
 import type { Route } from '../contract/route.ts';
 import { ROUTES } from '../contract/routes.ts';
 import { createRouter } from './router.ts';
 
-export const GROUP_PATH = '/v1/{proxy+}';
+const GREEDY = '{proxy+}';
 
 const routes = Object.values<Route>(ROUTES);
-const collectionOf = (path: string): string | undefined => /^\/v1\/([^/]+)/.exec(path)?.[1];
 
-/** A collection is grouped whole or not at all, so the gateway never has to back out of a path that began to match. */
-function isGrouped({ path }: Route): boolean {
-  const collection = collectionOf(path);
-  return !!collection && routes.every((other) => other.via === 'api' || collectionOf(other.path) !== collection);
+/** How many segments at the start of two paths are the same. */
+function commonSegments(segments: string[], other: string): number {
+  const theirs = other.split('/');
+  const differing = segments.findIndex((segment, at) => segment !== theirs[at]);
+  return differing < 0 ? segments.length : differing;
 }
 
-/** The path of the gateway that a route's requests arrive on. */
-export function gatewayPathOf(route: Route): string {
-  return isGrouped(route) ? GROUP_PATH : route.path;
+/**
+ * The path of the gateway that a route's requests arrive on. Where the two functions' paths part, the stream function
+ * has a named branch and the api function the greedy one. The gateway thus never has to back out of a partial match.
+ */
+export function gatewayPathOf({ path, via }: Pick<Route, 'path' | 'via'>): string {
+  const segments = path.split('/');
+  const others = routes.filter((other) => other.via !== via);
+  const common = Math.max(...others.map((other) => commonSegments(segments, other.path)));
+  const named = via === 'stream' ? common + 1 : common;
+  const next = segments[named];
+  return next === undefined || next.startsWith('{') ? path : [...segments.slice(0, named), GREEDY].join('/');
 }
 
-const findGrouped = createRouter(routes.filter(isGrouped));
+const findRoute = createRouter(routes);
 
 /** The event as it would be if its route had a path of its own. */
 export function ungrouped(event: APIGatewayProxyEvent): APIGatewayProxyEvent {
-  const match = event.resource === GROUP_PATH && findGrouped(event.httpMethod, `/v1/${event.pathParameters?.proxy}`);
+  if (!event.resource.endsWith(GREEDY)) return event;
+  const path = event.resource.replace(/\{(\w+)\+?\}/g, (_, name) => event.pathParameters?.[name] ?? '');
+  const match = findRoute(event.httpMethod, path);
   return match ? { ...event, resource: match.route.path, pathParameters: match.parameters } : event;
 }

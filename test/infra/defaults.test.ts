@@ -6,9 +6,11 @@ import { Subthread } from '../../infra/aws/index.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { PROBLEMS } from '../../shared/contract/problem.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
-import { GROUP_PATH, gatewayPathOf } from '../../shared/http/grouped-routes.ts';
+import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
+import { createRouter } from '../../shared/http/router.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
+import released from '../fixtures/release-0.1.0/template.json' with { type: 'json' };
 import { buildFunctions, type Reader, readTemplate } from './template.ts';
 
 let template: Reader;
@@ -177,13 +179,66 @@ describe('functions and the queue', () => {
   });
 });
 
-describe('the gateway', () => {
-  const nameOf = (route) =>
-    gatewayPathOf(route) === GROUP_PATH ? `ANY ${GROUP_PATH}` : `${route.method} ${route.path}`;
-  const methodOf = (route) => template.methods().find((each) => `${each.HttpMethod} ${each.path}` === nameOf(route));
+describe("updating the last release's stack", () => {
+  const before = readTemplate(released, 'Agents');
 
-  test('leaves the construct under 160 resources', () => {
-    expect(template.size).toBeLessThan(160);
+  /** The properties whose change makes CloudFormation replace a resource, or that would give a secret a new value. */
+  const FIXED = {
+    'DynamoDB::Table': ['TableName', 'KeySchema', 'LocalSecondaryIndexes', 'ImportSourceSpecification'],
+    'S3::Bucket': ['BucketName'],
+    'SQS::Queue': ['QueueName', 'FifoQueue'],
+    'SecretsManager::Secret': ['Name', 'GenerateSecretString', 'SecretString'],
+    'Logs::LogGroup': ['LogGroupName'],
+    'SNS::Topic': ['TopicName', 'FifoTopic'],
+    'ApiGateway::RestApi': [],
+    'ApiGateway::Stage': ['StageName', 'RestApiId'],
+  };
+
+  test.each(Object.entries(FIXED))('replaces no %s', (type, properties) => {
+    const fixedOf = (resource) => ['id', 'DeletionPolicy', ...properties].map((name) => resource[name]);
+    expect(before.all(type)).not.toEqual([]);
+    expect(template.all(type).map(fixedOf)).toEqual(expect.arrayContaining(before.all(type).map(fixedOf)));
+  });
+
+  test('keeps each index as it is, and adds at most one, which is all that one update may', () => {
+    const [old, now] = [before, template].map((each) => each.one('DynamoDB::Table').GlobalSecondaryIndexes);
+    expect(now).toEqual(expect.arrayContaining(old));
+    expect(now.length - old.length).toBeLessThanOrEqual(1);
+  });
+
+  // CloudFormation makes the new resources before it deletes the old ones, so for a while both exist.
+  test.each([
+    ['ApiGateway::Resource', ({ ParentId, PathPart }) => [ParentId, PathPart.startsWith('{') || PathPart]],
+    ['ApiGateway::Method', ({ ResourceId, HttpMethod }) => [ResourceId, HttpMethod]],
+    ['Lambda::EventSourceMapping', ({ FunctionName, EventSourceArn }) => [FunctionName, EventSourceArn]],
+  ])('makes no %s in the place of one that is still there', (type, placeOf) => {
+    const both = new Map([...before.all(type), ...template.all(type)].map((each) => [each.id, placeOf(each).join()]));
+    expect([...both.values()]).toEqual([...new Set(both.values())]);
+  });
+
+  test('leaves no route in the shadow of an old path, which the stage keeps until the next update', () => {
+    const methods = [...before.methods(), ...template.methods()];
+    for (const { method, path, via } of Object.values(ROUTES)) {
+      const find = createRouter(methods.map((each) => ({ ...each, method: each.HttpMethod.replace('ANY', method) })));
+      const reached = find(method, path.replace(/\{\w+\}/g, 'x'))?.route.Integration.Uri;
+      expect(reached, `${method} ${path}`).toContain(template.lambda(via).arn);
+    }
+  });
+});
+
+describe('the gateway', () => {
+  /** The method that a request for the route would reach. */
+  const methodOf = (route) => {
+    const methods = template.methods().map((each) => ({ ...each, method: each.HttpMethod }));
+    return createRouter(methods)('ANY', route.path.replace(/\{\w+\}/g, 'x')).route;
+  };
+
+  test('leaves the construct under 160 resources, with preflights too', () => {
+    const stack = new Stack(new App(), 'Company');
+    new Subthread(stack, 'Agents', { browserOrigins: ['https://app.example.com'] });
+    const { size } = readTemplate(Template.fromStack(stack).toJSON(), 'Agents');
+    expect(size).toBeGreaterThan(template.size);
+    expect(size).toBeLessThan(160);
   });
 
   test('is regional, and leaves the settings of the account alone', () => {
@@ -192,10 +247,11 @@ describe('the gateway', () => {
   });
 
   test('has the routes of the contract, the console and a catch-all, with no authorizer', () => {
-    const routes = new Set(Object.values(ROUTES).map(nameOf));
+    const routes = new Set(Object.values(ROUTES).map((route) => `ANY ${gatewayPathOf(route)}`));
+    expect(routes).toContain('ANY /{proxy+}');
     const methods = template.methods();
     expect(methods.map(({ HttpMethod, path }) => `${HttpMethod} ${path}`).sort()).toEqual(
-      [...routes, 'GET /', 'GET /assets/{file}', 'ANY /{proxy+}'].sort(),
+      [...routes, 'GET /', 'GET /assets/{file}'].sort(),
     );
     expect(new Set(methods.map((method) => method.AuthorizationType))).toEqual(new Set(['NONE']));
   });
