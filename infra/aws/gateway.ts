@@ -56,13 +56,13 @@ function addRoutes(restApi: apigateway.RestApi, functions: Functions, browserOri
     for (const path of CONSOLE_PATHS) restApi.root.resourceForPath(path).addMethod('GET', site);
   }
 
-  // The api function's greedy paths take every unknown route too. With no method to match, API Gateway would read a
-  // bearer key as a broken AWS signature; the handler answers 404.
-  const paths = new Map(Object.values<Route>(ROUTES).map((route) => [gatewayPathOf(route), route.via]));
-  for (const [path, via] of paths) {
-    const resource = restApi.root.resourceForPath(path);
-    resource.addMethod('ANY', integrations[via]);
-    if (browserOrigins.length > 0) {
+  for (const route of Object.values<Route>(ROUTES)) {
+    const resource = restApi.root.resourceForPath(gatewayPathOf(route));
+    // The api function takes unknown routes too, and answers 404. With no method to match, API Gateway would read a
+    // bearer key as a broken AWS signature. A named method outranks ANY, also one that an update is about to delete.
+    const method = route.via === 'api' ? 'ANY' : route.method;
+    if (!resource.node.tryFindChild(method)) resource.addMethod(method, integrations[route.via]);
+    if (browserOrigins.length > 0 && !resource.node.tryFindChild('OPTIONS')) {
       const preflight = resource.addCorsPreflight({
         allowOrigins: browserOrigins,
         allowHeaders: PREFLIGHT.allowHeaders,

@@ -30,6 +30,13 @@ const settingsOf = (name: string) =>
     AWS_REGION: 'eu-west-1',
   });
 
+/** The gateway's method that a request for the route would reach. A named one outranks ANY. */
+function methodOf({ method, path }, methods = template.methods()) {
+  const ranked = methods.toSorted((a, b) => Number(a.HttpMethod === 'ANY') - Number(b.HttpMethod === 'ANY'));
+  const find = createRouter(ranked.map((each) => ({ ...each, method: each.HttpMethod.replace('ANY', method) })));
+  return find(method, path.replace(/\{\w+\}/g, 'x'))?.route;
+}
+
 describe('state', () => {
   test('keeps its logical ids, as a change would replace it in every deployment', () => {
     expect(template.stateIds()).toEqual([
@@ -217,22 +224,16 @@ describe("updating the last release's stack", () => {
   });
 
   test('leaves no route in the shadow of an old path, which the stage keeps until the next update', () => {
-    const methods = [...before.methods(), ...template.methods()];
-    for (const { method, path, via } of Object.values(ROUTES)) {
-      const find = createRouter(methods.map((each) => ({ ...each, method: each.HttpMethod.replace('ANY', method) })));
-      const reached = find(method, path.replace(/\{\w+\}/g, 'x'))?.route.Integration.Uri;
-      expect(reached, `${method} ${path}`).toContain(template.lambda(via).arn);
+    const both = new Map([...before.methods(), ...template.methods()].map((each) => [each.id, each]));
+    for (const route of Object.values(ROUTES)) {
+      expect(methodOf(route, [...both.values()])?.Integration.Uri, route.path).toContain(
+        template.lambda(route.via).arn,
+      );
     }
   });
 });
 
 describe('the gateway', () => {
-  /** The method that a request for the route would reach. */
-  const methodOf = (route) => {
-    const methods = template.methods().map((each) => ({ ...each, method: each.HttpMethod }));
-    return createRouter(methods)('ANY', route.path.replace(/\{\w+\}/g, 'x')).route;
-  };
-
   test('leaves the construct under 160 resources, with preflights too', () => {
     const stack = new Stack(new App(), 'Company');
     new Subthread(stack, 'Agents', { browserOrigins: ['https://app.example.com'] });
@@ -247,7 +248,9 @@ describe('the gateway', () => {
   });
 
   test('has the routes of the contract, the console and a catch-all, with no authorizer', () => {
-    const routes = new Set(Object.values(ROUTES).map((route) => `ANY ${gatewayPathOf(route)}`));
+    const routes = new Set(
+      Object.values(ROUTES).map((route) => `${route.via === 'api' ? 'ANY' : route.method} ${gatewayPathOf(route)}`),
+    );
     expect(routes).toContain('ANY /{proxy+}');
     const methods = template.methods();
     expect(methods.map(({ HttpMethod, path }) => `${HttpMethod} ${path}`).sort()).toEqual(

@@ -10,7 +10,7 @@ export type Json = any;
 export const ROOT = resolve(import.meta.dirname, '../..');
 export const run = promisify(execFile);
 
-/** For tests that need the bundles to exist, whatever they hold. deployed.test.ts builds and runs fresh ones. */
+/** For tests that need the bundles to exist, whatever they hold. test/deployed builds and runs fresh ones. */
 export async function buildFunctions() {
   const missing = BUNDLE_NAMES.filter((name) => !existsSync(join(ROOT, 'dist/functions', name, 'index.mjs')));
   if (missing.length > 0) await run(process.execPath, ['infra/build/index.ts', ...missing], { cwd: ROOT });

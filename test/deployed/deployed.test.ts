@@ -12,16 +12,15 @@ import { type Integration, startGateway } from '../../infra/local/gateway.ts';
 import { listen } from '../../infra/local/loopback.ts';
 import { startPoller } from '../../infra/local/poller.ts';
 import { openQueue } from '../../infra/local/queue.ts';
-import { ResponseStream } from '../../infra/local/response-stream.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
+import { type Json, type Reader, ROOT, readTemplate, run } from '../infra/template.ts';
 import { createCaller } from '../support/call.ts';
 import { PROVIDERS, type Provider, startProvider } from '../support/providers/index.ts';
 import { startTestStack, type TestStack } from '../support/stack.ts';
 import { startToolServer } from '../support/tool-server.ts';
 import { startAccount } from './account.ts';
 import { type Lambda, startLambda } from './lambda.ts';
-import { type Json, type Reader, ROOT, readTemplate, run } from './template.ts';
 
 const cleanups: (() => unknown)[] = [];
 function keep<Part extends { close(): unknown }>(part: Part): Part {
@@ -94,7 +93,7 @@ describe('npm run synth', () => {
 });
 
 // These build on each other: the last ones look back at all that the functions did.
-describe('the synthesised bundles, under the variables of the template', () => {
+describe("the synthesised bundles, under AWS's runtime client and the variables of the template", () => {
   const ROOT_KEY = randomBytes(24).toString('hex');
   const lambdas: Record<string, Lambda> = {};
   const providers: Record<string, Provider> = {};
@@ -158,14 +157,7 @@ describe('the synthesised bundles, under the variables of the template', () => {
     for (const name of PROVIDERS) providers[name] = keep(await startProvider(name, { reply: () => `from ${name}` }));
     await startLambdas();
 
-    const streamed = (name: string): Integration => ({
-      name,
-      async streaming(event, stream) {
-        const { body, ...head } = await lambdas[name].invoke(event);
-        ResponseStream.from(stream, head).write(Buffer.from(body, 'base64'));
-        stream.end();
-      },
-    });
+    const streamed = (name: string): Integration => ({ name, streaming: lambdas[name].stream });
     const integrations = { api: { name: 'api', buffered: lambdas.api.invoke }, stream: streamed('stream') };
     const gateway = keep(await startGateway({ port: 0, stage: 'prod', log: console }));
     gateway.serve([
@@ -175,7 +167,6 @@ describe('the synthesised bundles, under the variables of the template', () => {
         integration: integrations[route.via],
       })),
       ...CONSOLE_PATHS.map((path) => ({ method: 'GET', path, integration: streamed('console') })),
-      { method: 'GET', path: '/{proxy+}', integration: integrations.api },
     ]);
     const { queue } = stack;
     const poller = startPoller({ queue, handler: lambdas.worker.invoke, workers: 4, timeoutSeconds: 60, log: console });
@@ -195,10 +186,6 @@ describe('the synthesised bundles, under the variables of the template', () => {
     const run = await delegate('told', 'Hello');
     await expect.poll(() => calls, { timeout: 30_000 }).toHaveLength(1);
     expect(new Webhook(secret).verify(calls[0].raw, calls[0].headers)).toMatchObject({ data: run });
-  });
-
-  test('the functions that the gateway streams from are marked as streaming, and no other', () => {
-    expect(BUNDLE_NAMES.filter((name) => lambdas[name].streams)).toEqual(['stream', 'console']);
   });
 
   test('the console is served under the stage, with its assets', async () => {

@@ -2,7 +2,7 @@ import { createServer, request as forward, type IncomingMessage } from 'node:htt
 import { buffer } from 'node:stream/consumers';
 import { listen } from '../../infra/local/loopback.ts';
 import type { Settings } from '../../shared/runtime/settings.ts';
-import type { Json, Reader } from './template.ts';
+import type { Json, Reader } from '../infra/template.ts';
 
 /** What IAM would be asked about a request, in the words of `Reader.allowed`. */
 function permissionFor(template: Reader, service: string, request: IncomingMessage, input: Json): string {
