@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 import { licenceNotices } from './notices.ts';
 import type { BuiltFile } from './publish.ts';
 
@@ -7,6 +7,15 @@ const ENTRY = 'index.mjs';
 
 /** The program that the worker starts to read a document. The worker looks for it beside its own code. */
 export const DOCUMENT_READER = { in: 'functions/worker/files/documents/document-reader.ts', out: 'document-reader' };
+
+/** A library that imports zod whole brings its messages in every language: a quarter of what the worker would load. */
+const englishZod: Plugin = {
+  name: 'english-zod',
+  setup({ onLoad }) {
+    const filter = /[\\/]zod[\\/]v4[\\/]locales[\\/]index\.js$/;
+    onLoad({ filter }, () => ({ contents: "export { default as en } from './en.js';" }));
+  },
+};
 
 /** All that one Lambda needs, the AWS SDK included. The entry file comes last, after the chunks that it names. */
 export async function bundleFunction(root: string, name: string): Promise<BuiltFile[]> {
@@ -27,6 +36,7 @@ export async function bundleFunction(root: string, name: string): Promise<BuiltF
     mainFields: ['module', 'main'],
     // Bundled CommonJS packages still require Node's built-in modules.
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
+    plugins: [englishZod],
     minify: true,
     // Both keep a logged stack trace readable.
     keepNames: true,
