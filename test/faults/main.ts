@@ -1,14 +1,16 @@
 import { parseArgs } from 'node:util';
 import { survive } from './kills.ts';
-import { playAll, playOne, type Report } from './sim/campaign.ts';
+import { playOne, type Report, strikes } from './sim/campaign.ts';
+import { playOnAllCores } from './sim/cores.ts';
 import { SABOTAGES } from './sim/sabotage.ts';
-import { startSimulation } from './sim/thread.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
 import { LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
-const USAGE = `npm run faults -- [--seeds 2500] [--from 1] [--kills 50] [--no-sweeps] [--sabotage NAME]
+const USAGE = `npm run faults -- [--seeds 2500] [--from 1] [--minutes N] [--kills 50] [--no-sweeps] [--sabotage NAME]
+npm run faults -- --sweep WORKLOAD [--sweep WORKLOAD] --seeds 0 --kills 0
 npm run faults -- --replay SCHEDULE [--sabotage NAME]
 
+--minutes ends the seeded mixes after about that long, however many are left.
 A schedule is a seed, a WORKLOAD, or WORKLOAD:FAULT:CALL.
 Workloads: ${Object.keys(WORKLOADS).join(', ')}
 Faults: ${CALL_FAULTS.join(', ')}
@@ -17,6 +19,8 @@ Sabotages: ${Object.keys(SABOTAGES).join(', ')}`;
 const OPTIONS = {
   seeds: { type: 'string', default: '2500' },
   from: { type: 'string', default: '1' },
+  minutes: { type: 'string' },
+  sweep: { type: 'string', multiple: true },
   kills: { type: 'string', default: '50' },
   sweeps: { type: 'boolean', default: true },
   replay: { type: 'string' },
@@ -29,7 +33,9 @@ const NUMBER = /^\d+$/;
 const FORMS = {
   seeds: NUMBER,
   from: NUMBER,
+  minutes: NUMBER,
   kills: NUMBER,
+  sweep: new RegExp(`^(${anyOf(Object.keys(SCRIPTED))}(,|$))+$`),
   replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
   sabotage: new RegExp(`^${anyOf(Object.keys(SABOTAGES))}$`),
 };
@@ -49,7 +55,7 @@ function readFlags() {
   }
 }
 
-const { seeds, from, kills, sweeps, replay, sabotage } = readFlags();
+const { seeds, from, minutes, kills, sweeps, sweep, replay, sabotage } = readFlags();
 
 function fail(violations: string[]) {
   for (const violation of violations) console.log(`  ${violation}`);
@@ -69,17 +75,14 @@ if (replay) {
   console.log(`${trace.join('\n')}\n${violations.length} violations`);
   fail(violations);
 } else {
-  for (const workload of sweeps ? Object.keys(SCRIPTED) : []) {
-    // Played schedules leave memory behind, so each sweep gets a thread of its own.
-    const simulation = startSimulation();
-    const names = await simulation.strikes(workload, CALL_FAULTS);
-    show(`Each fault at each call of "${workload}"`, await simulation.playAll(names, { sabotage }));
-    await simulation.close();
+  for (const workload of sweep ?? (sweeps ? Object.keys(SCRIPTED) : [])) {
+    const names = await strikes(workload, CALL_FAULTS);
+    show(`Each fault at each call of "${workload}"`, await playOnAllCores(names, { sabotage }));
   }
-  if (sweeps) show('The lengthy workloads', await playAll(Object.keys(LENGTHY), { sabotage }));
+  if (sweeps && !sweep) show('The lengthy workloads', await playOnAllCores(Object.keys(LENGTHY), { sabotage }));
   if (seeds > 0) {
     const names = Array.from({ length: seeds }, (_, index) => String(from + index));
-    const report = await playAll(names, { sabotage });
+    const report = await playOnAllCores(names, { sabotage }, minutes && Date.now() + Number(minutes) * 60_000);
     show('Seeded mixes', report);
     console.table(Object.fromEntries(Object.entries(report.counts).sort()));
   }
