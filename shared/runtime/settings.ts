@@ -38,6 +38,10 @@ export interface Settings {
   metrics?: string;
   /** For threads without their own. Unset: kept until deleted. */
   retentionDays?: number;
+  /** The most sessions in one invocation of the worker. With 1, it works only the message that started it. */
+  sessionsPerWorker: number;
+  /** The most invocations of the worker at once. */
+  workerInvocations: number;
   /** How long a dead worker blocks its session. */
   leaseSeconds: number;
   /** A run fails once this many workers in a row have died on it with no progress between. */
@@ -127,6 +131,8 @@ const Variables = z.object({
   SUBTHREAD_BROWSER_ORIGINS: list.default([]),
   SUBTHREAD_METRICS: z.string().optional(),
   SUBTHREAD_RETENTION_DAYS: z.string().transform(Number).pipe(RetentionDays).optional(),
+  SUBTHREAD_SESSIONS_PER_WORKER: whole.default(1),
+  SUBTHREAD_WORKER_INVOCATIONS: whole.default(2),
   SUBTHREAD_LEASE_SECONDS: whole.default(60),
   SUBTHREAD_MAX_RECEIVES: whole.default(3),
   SUBTHREAD_OVERDUE_SECONDS: whole.default(120),
@@ -216,6 +222,8 @@ export function readSettings(env: Environment): Settings {
     browserOrigins: variables.SUBTHREAD_BROWSER_ORIGINS,
     metrics: variables.SUBTHREAD_METRICS,
     retentionDays: variables.SUBTHREAD_RETENTION_DAYS,
+    sessionsPerWorker: variables.SUBTHREAD_SESSIONS_PER_WORKER,
+    workerInvocations: variables.SUBTHREAD_WORKER_INVOCATIONS,
     leaseSeconds: variables.SUBTHREAD_LEASE_SECONDS,
     maxReceives: variables.SUBTHREAD_MAX_RECEIVES,
     overdueSeconds: variables.SUBTHREAD_OVERDUE_SECONDS,
