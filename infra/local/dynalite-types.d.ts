@@ -12,13 +12,14 @@ declare module 'dynalite/db/index.js' {
   export interface Table {
     TableName: string;
     TableStatus: string;
-    GlobalSecondaryIndexes?: unknown[];
+    GlobalSecondaryIndexes?: { IndexName: string }[];
   }
 
   export interface Store {
     db: {
       open(): Promise<void>;
       get(key: string): Promise<unknown>;
+      put(key: string, value: object): Promise<void>;
       del(key: string): Promise<void>;
       batch(writes: Write[], done: (error?: Error) => void): void;
       values(range: unknown): { close(): Promise<void> };

@@ -2,6 +2,7 @@ import type { Server } from 'node:http';
 import dynalite from 'dynalite';
 import internals, { type Store, type Table, type Write } from 'dynalite/db/index.js';
 import { type Listening, listen, refuseBrowsers } from './loopback.ts';
+import { missingIndexes, TABLE_DEFINITION } from './table-definition.ts';
 
 // dynalite writes an item's index rows one by one, and the item after them. A kill in between could leave a run
 // that the janitor never sees. Here the item goes in one atomic batch with its rows; dynalite then writes it again.
@@ -48,12 +49,27 @@ async function dropIfUnfinished({ db }: Store, table: string): Promise<void> {
   if (((await db.get(key)) as Table | undefined)?.TableStatus === 'CREATING') await db.del(key);
 }
 
+/**
+ * dynalite ignores a request to add an index, so the table's record is changed instead. Nothing needs filling in: a new
+ * index has new keys, which no stored item has.
+ */
+async function addIndexes({ db }: Store, name: string): Promise<void> {
+  const key = `table~${name}`;
+  const table = (await db.get(key)) as Table | undefined;
+  const indexes = table?.GlobalSecondaryIndexes ?? [];
+  const added = missingIndexes(indexes).map((index) => ({ ...indexes[0], IndexArn: undefined, ...index }));
+  if (!table || added.length === 0) return;
+  const { AttributeDefinitions } = TABLE_DEFINITION;
+  await db.put(key, { ...table, AttributeDefinitions, GlobalSecondaryIndexes: [...indexes, ...added] });
+}
+
 /** The embedded DynamoDB, stored in the folder `path`. */
 export async function startDynalite(path: string, table: string): Promise<Listening> {
   const { server, store } = createWithStore(path);
   await store.db.open();
   closeIterators(store);
   await dropIfUnfinished(store, table);
+  await addIndexes(store, table);
   refuseBrowsers(server);
   // dynalite rethrows a request's error, so a caller that hung up would end the process.
   server.on('request', (request) => request.removeAllListeners('error'));

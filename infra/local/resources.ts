@@ -3,7 +3,8 @@ import {
   CreateTableCommand,
   DescribeTableCommand,
   type DynamoDBClient,
-  type KeySchemaElement,
+  type TableDescription,
+  UpdateTableCommand,
 } from '@aws-sdk/client-dynamodb';
 import { CreateBucketCommand, type S3Client } from '@aws-sdk/client-s3';
 import {
@@ -15,9 +16,9 @@ import {
 } from '@aws-sdk/client-sqs';
 import type { Clients } from '../../shared/runtime/clients.ts';
 import type { Settings } from '../../shared/runtime/settings.ts';
-import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
 import { StartError } from './start-error.ts';
+import { missingIndexes, TABLE_DEFINITION } from './table-definition.ts';
 
 const MAX_RECEIVE_COUNT = 100;
 /** SQS's longest, 14 days. */
@@ -41,30 +42,18 @@ function ignoring(...names: string[]): (error: Error) => void {
   };
 }
 
-function keySchema(keys: { partitionKey: string; sortKey: string }): KeySchemaElement[] {
-  return [
-    { AttributeName: keys.partitionKey, KeyType: 'HASH' },
-    { AttributeName: keys.sortKey, KeyType: 'RANGE' },
-  ];
-}
-
+/** Creates the table, or gives one that an earlier release made the indexes that it lacks. */
 async function createTable(dynamodb: DynamoDBClient, TableName: string, patience: Patience): Promise<void> {
-  const create = new CreateTableCommand({
-    TableName,
-    BillingMode: 'PAY_PER_REQUEST',
-    AttributeDefinitions: [TABLE_KEYS, ...Object.values(INDEXES)]
-      .flatMap(keySchema)
-      .map(({ AttributeName }) => ({ AttributeName, AttributeType: 'S' })),
-    KeySchema: keySchema(TABLE_KEYS),
-    GlobalSecondaryIndexes: Object.entries(INDEXES).map(([IndexName, keys]) => ({
-      IndexName,
-      KeySchema: keySchema(keys),
-      Projection: { ProjectionType: 'KEYS_ONLY' },
-    })),
-  });
+  const create = new CreateTableCommand({ TableName, BillingMode: 'PAY_PER_REQUEST', ...TABLE_DEFINITION });
   await dynamodb.send(create, patience).catch(ignoring('ResourceInUseException'));
-  while ((await dynamodb.send(new DescribeTableCommand({ TableName }), patience)).Table?.TableStatus === 'CREATING') {
-    await sleep(10);
+  const describe = async (): Promise<TableDescription | undefined> =>
+    (await dynamodb.send(new DescribeTableCommand({ TableName }), patience)).Table;
+  let table = await describe();
+  for (; table?.TableStatus === 'CREATING'; table = await describe()) await sleep(10);
+  const { AttributeDefinitions } = TABLE_DEFINITION;
+  for (const Create of missingIndexes(table?.GlobalSecondaryIndexes)) {
+    const update = { TableName, AttributeDefinitions, GlobalSecondaryIndexUpdates: [{ Create }] };
+    await dynamodb.send(new UpdateTableCommand(update), patience);
   }
 }
 

@@ -13,6 +13,8 @@ export const INDEXES = {
   list: { partitionKey: 'lpk', sortKey: 'lsk' },
   /** What the janitor must look at, by time. */
   due: { partitionKey: 'dpk', sortKey: 'dsk' },
+  /** A workspace's runs in the order of their creation, with the failed and the paused ones apart. */
+  activity: { partitionKey: 'apk', sortKey: 'ask' },
 } as const;
 
 /** Where uploads land in the bucket, and how long they stay there. No workspace's id starts with an underscore. */
