@@ -1,4 +1,6 @@
+import { toDotPath } from 'zod/v4/core';
 import { type AgentInput, isRepeated, type ToolInput, toolName } from '../../shared/contract/agents.ts';
+import type { FaultPath } from '../../shared/contract/faults.ts';
 import { type EditedRemote, keptHeaders } from '../../shared/contract/kept-headers.ts';
 import { LIMITS } from '../../shared/contract/limits.ts';
 import { Problem } from '../../shared/contract/problem.ts';
@@ -21,14 +23,18 @@ function targetEditor(
   { services, owner }: AgentEdit,
   inputs: EditedRemote[],
   stored: Target[],
-): (field: string, input: EditedRemote) => Promise<Target> {
+): (path: FaultPath, input: EditedRemote) => Promise<Target> {
   const kept = keptHeaders(
     inputs,
     stored.map((target) => ({ ...target, headerNames: target.headers?.names ?? [] })),
   );
-  return async (field, input) => {
+  return async (path, input) => {
     const { from, fault } = kept(input);
-    if (fault) throw new Problem('invalid_request', `${field}.headers: ${fault}`);
+    if (fault)
+      throw new Problem('invalid_request', `${toDotPath(path)}.headers: ${fault}`).at(
+        [...path, 'headers'],
+        'headers_needed',
+      );
     return from
       ? { url: input.url, headers: from.headers }
       : sealTarget(services, owner, input.url, input.headers ?? {});
@@ -36,10 +42,15 @@ function targetEditor(
 }
 
 /** A function that the agent names already is not checked, so that the rest can be edited after it is withdrawn. */
-function checkFunction({ services, owner, before }: AgentEdit, field: string, name: string): void {
+function checkFunction({ services, owner, before }: AgentEdit, index: number, name: string): void {
   if (before?.tools.some((tool) => tool.type === 'lambda' && tool.function === name)) return;
   const why = whyNoFunction(toolFunctionsOf(services.settings, owner.workspace), name);
-  if (why) throw new Problem('invalid_request', `${field}.function: ${why}`);
+  if (why)
+    throw new Problem('invalid_request', `tools[${index}].function: ${why}`).at(
+      ['tools', index, 'function'],
+      'unavailable',
+      { name },
+    );
 }
 
 function editTools(edit: AgentEdit, inputs: ToolInput[]): Promise<StoredTool[]> {
@@ -47,14 +58,15 @@ function editTools(edit: AgentEdit, inputs: ToolInput[]): Promise<StoredTool[]> 
   const stored = edit.before?.tools.filter((tool) => 'url' in tool) ?? [];
   const editTarget = targetEditor(edit, remotes, stored);
   const editTool = async (input: ToolInput, index: number): Promise<StoredTool> => {
-    const field = `tools[${index}]`;
     if (isRepeated(input, index, inputs)) {
-      throw new Problem('invalid_request', `${field}: "${toolName(input)}" stands twice; remove or rename one.`);
+      const detail = `tools[${index}]: "${toolName(input)}" stands twice; remove or rename one.`;
+      const naming = ['name', 'url'].find((field) => field in input) ?? 'type';
+      throw new Problem('invalid_request', detail).at(['tools', index, naming], 'repeated');
     }
-    if (input.type === 'lambda') checkFunction(edit, field, input.function);
+    if (input.type === 'lambda') checkFunction(edit, index, input.function);
     if (!('url' in input)) return input;
     const { headers: _, headerNames: __, secretNames: ___, ...fields } = input;
-    return { ...fields, ...(await editTarget(field, input)) };
+    return { ...fields, ...(await editTarget(['tools', index], input)) };
   };
   return Promise.all(inputs.map(editTool));
 }
@@ -65,7 +77,8 @@ function checkWhole(body: AgentBody): void {
   const forModel = { instructions, model, fallbackModels, temperature, reasoningEffort, tools: body.tools.length };
   const [unused] = Object.entries(forModel).find(([, value]) => value) ?? [];
   if (body.endpoint && unused) {
-    throw new Problem('invalid_request', `${unused}: an endpoint agent has none; clear it, or set "endpoint" to null.`);
+    const detail = `${unused}: an endpoint agent has none; clear it, or set "endpoint" to null.`;
+    throw new Problem('invalid_request', detail).at([unused], 'invalid');
   }
   if (byteLength(JSON.stringify(body)) > LIMITS.agentBytes) {
     throw new Problem(
@@ -77,13 +90,13 @@ function checkWhole(body: AgentBody): void {
 
 /** A model that the agent has already is not checked, so that the rest can be edited after its provider has gone. */
 function checkModels({ services, before }: AgentEdit, { model, fallbackModels }: AgentInput): void {
-  const check = (field: string, name: string, had: (string | undefined)[]): void => {
+  const check = (path: FaultPath, name: string, had: (string | undefined)[]): void => {
     const why = !had.includes(name) && whyUnavailable(services.settings.models, name);
-    if (why) throw new Problem('model_unavailable', `${field}: ${why}`);
+    if (why) throw new Problem('model_unavailable', `${toDotPath(path)}: ${why}`).at(path, 'unavailable', { name });
   };
-  if (model) check('model', model, [before?.model]);
+  if (model) check(['model'], model, [before?.model]);
   for (const [index, name] of (fallbackModels ?? []).entries()) {
-    check(`fallbackModels[${index}]`, name, before?.fallbackModels ?? []);
+    check(['fallbackModels', index], name, before?.fallbackModels ?? []);
   }
 }
 
@@ -99,7 +112,7 @@ export async function editAgent(edit: AgentEdit, input: AgentInput, base: Partia
   await checkOutputSchema(input.outputSchema);
 
   const stored = before?.endpoint ? [before.endpoint] : [];
-  const endpoint = input.endpoint && (await targetEditor(edit, [input.endpoint], stored)('endpoint', input.endpoint));
+  const endpoint = input.endpoint && (await targetEditor(edit, [input.endpoint], stored)(['endpoint'], input.endpoint));
   const body: AgentBody = {
     inner: before?.inner ?? services.randomId(),
     name: input.name ?? base.name ?? owner.agent,

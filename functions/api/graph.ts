@@ -6,11 +6,17 @@ import type { StoredTool } from '../../shared/store/records.ts';
 export function checkToolNames(field: string, tools: StoredTool[], attachmentIds: string[]): void {
   const builtIn = attachmentIds.find((id) => BUILT_IN_TOOLS.includes(id));
   if (builtIn) {
-    throw new Problem('tool_name_taken', `${field}: "${builtIn}" is the name of a built-in tool; choose another id.`);
+    throw new Problem(
+      'tool_name_taken',
+      `${field}: "${builtIn}" is the name of a built-in tool; choose another id.`,
+    ).at([field], 'name_taken', { name: builtIn });
   }
   const names = tools.flatMap((tool) => ('name' in tool ? tool.name : []));
   const taken = attachmentIds.find((id) => names.includes(id));
   if (taken) {
-    throw new Problem('tool_name_taken', `${field}: "${taken}" would name both a tool and an attachment; rename one.`);
+    throw new Problem(
+      'tool_name_taken',
+      `${field}: "${taken}" would name both a tool and an attachment; rename one.`,
+    ).at([field], 'name_taken', { name: taken });
   }
 }

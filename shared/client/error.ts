@@ -1,3 +1,4 @@
+import type { Fault } from '../contract/faults.ts';
 import type { ProblemCode } from '../contract/problem.ts';
 
 /** A code of the API, or one of the client's own. Later releases of the service may add codes. */
@@ -7,6 +8,7 @@ export type ErrorCode =
 export interface ErrorFacts {
   status?: number;
   retryAfterSeconds?: number;
+  faults?: Fault[];
   cause?: unknown;
 }
 
@@ -16,16 +18,19 @@ export class SubthreadError extends Error {
   readonly code: ErrorCode;
   /** The field, the cause and the remedy. */
   readonly detail: string;
+  /** The fields at fault, if any. */
+  readonly faults: Fault[];
   /** Undefined when there was no HTTP answer. */
   readonly status: number | undefined;
   readonly retryAfterSeconds: number | undefined;
   /** Set by a call that starts a run. The same call with this key finds the run, if there is one, and makes no other. */
   idempotencyKey?: string;
 
-  constructor(code: ErrorCode, detail: string, { status, retryAfterSeconds, cause }: ErrorFacts = {}) {
+  constructor(code: ErrorCode, detail: string, { status, retryAfterSeconds, faults = [], cause }: ErrorFacts = {}) {
     super(`${detail} (${code})`, cause === undefined ? undefined : { cause });
     this.code = code;
     this.detail = detail;
+    this.faults = faults;
     this.status = status;
     this.retryAfterSeconds = retryAfterSeconds;
   }
@@ -65,11 +70,11 @@ function retryAfter(header: string | null): number | undefined {
 
 export async function refusal(response: Response, url: string): Promise<SubthreadError> {
   const facts = { status: response.status, retryAfterSeconds: retryAfter(response.headers.get('retry-after')) };
-  const { code, detail } = Object(await response.json().catch(() => undefined));
+  const { code, detail, faults } = Object(await response.json().catch(() => undefined));
   if (typeof code !== 'string' || typeof detail !== 'string') return unexpectedAnswer(response, url, facts);
   const hint =
     code === 'route_not_found'
       ? ` The request went to ${url}; use the base URL: all that comes before "/v1", with the stage if there is one.`
       : '';
-  return new SubthreadError(code, detail + hint, facts);
+  return new SubthreadError(code, detail + hint, { ...facts, faults: Array.isArray(faults) ? faults : [] });
 }

@@ -11,6 +11,7 @@ export type {
   ToolInput,
 } from '../contract/agents.ts';
 export type { Order, Page } from '../contract/common.ts';
+export type { Fault } from '../contract/faults.ts';
 export type { Link, Upload, UploadInput } from '../contract/files.ts';
 export type { AnswerInput, PendingCall, PendingKind } from '../contract/pending.ts';
 export type { Deliverable, FileInput, Receipt, Run, RunError, RunFile, RunStatus, Usage } from '../contract/runs.ts';

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { JsonObject, OutputSchema, openEnum, readOnly, Slug, Text, Timestamp } from './common.ts';
+import { type FaultCode, fault } from './faults.ts';
 import { AGENT_LIMITS, CONTEXT_TOKENS, LIMITS, type LimitName } from './limits.ts';
 import { mentionsSecret, PLACEHOLDER, SecretName } from './secrets.ts';
 
@@ -24,11 +25,17 @@ const Name = Text.max(200);
 const TargetUrl = z
   .url({ protocol: /^https?$/, error: 'use an http or https URL', abort: true })
   .max(2048)
-  .refine((url) => {
-    const { username, password } = new URL(url);
-    return !username && !password;
-  }, 'holds a user name or password, which would be shown; send credentials in "headers"')
-  .refine((url) => !mentionsSecret(url), 'cannot hold a secret, as a URL is shown and logged; send it in "headers"');
+  .refine(
+    (url) => {
+      const { username, password } = new URL(url);
+      return !username && !password;
+    },
+    fault('credentials_in_url', 'holds a user name or password, which would be shown; send credentials in "headers"'),
+  )
+  .refine(
+    (url) => !mentionsSecret(url),
+    fault('credentials_in_url', 'cannot hold a secret, as a URL is shown and logged; send it in "headers"'),
+  );
 
 const OWN_HEADERS =
   /^(host|connection|keep-alive|upgrade|expect|te|trailer|transfer-encoding|accept-encoding|content-(length|type)|idempotency-key|x-(workspace|thread|run)-id)$/i;
@@ -37,15 +44,17 @@ const SecretHeaders = z
   .record(z.string(), z.string().regex(/^[\t -~]{0,8192}$/, 'use up to 8,192 printable ASCII characters'))
   .superRefine((headers, context) => {
     const seen = new Set<string>();
+    const refuse = (name: string, code: FaultCode, message: string): void =>
+      context.addIssue({ code: 'custom', path: [name], message, params: { code } });
     for (const [name, value] of Object.entries(headers)) {
       if (!/^[\w!#$%&'*+.^`|~-]{1,128}$/.test(name)) {
-        context.addIssue({ code: 'custom', path: [name], message: 'is no HTTP header name; use letters and "-"' });
+        refuse(name, 'invalid', 'is no HTTP header name; use letters and "-"');
       } else if (OWN_HEADERS.test(name)) {
-        context.addIssue({ code: 'custom', path: [name], message: 'is set by Subthread; remove it' });
+        refuse(name, 'reserved', 'is set by Subthread; remove it');
       } else if (seen.has(name.toLowerCase())) {
-        context.addIssue({ code: 'custom', path: [name], message: 'stands twice, as case does not count; remove one' });
+        refuse(name, 'repeated', 'stands twice, as case does not count; remove one');
       } else if (mentionsSecret(value.replace(PLACEHOLDER, ''))) {
-        context.addIssue({ code: 'custom', path: [name], message: 'has a broken placeholder; write {{secrets.name}}' });
+        refuse(name, 'broken_placeholder', 'has a broken placeholder; write {{secrets.name}}');
       }
       seen.add(name.toLowerCase());
     }
@@ -89,14 +98,20 @@ const namedTool = {
   name: z
     .string()
     .regex(/^[a-zA-Z0-9_-]{1,64}$/, 'use 1 to 64 of a-z, A-Z, 0-9, "_" and "-"')
-    .refine((name) => !BUILT_IN_TOOLS.includes(name), 'is the name of a built-in tool; choose another'),
+    .refine(
+      (name) => !BUILT_IN_TOOLS.includes(name),
+      fault('reserved', 'is the name of a built-in tool; choose another'),
+    ),
   description: Text.max(4096),
   inputSchema: JsonObject.refine(
     (schema) => (schema.type ?? 'object') === 'object',
-    'must describe an object; wrap it in {"type": "object", "properties": {…}}',
+    fault('not_an_object_schema', 'must describe an object; wrap it in {"type": "object", "properties": {…}}'),
   ).refine(
     (schema) => SchemaOutline.safeParse(schema).success,
-    'is no JSON Schema; "properties" must map names to schemas, and "required" must list names',
+    fault(
+      'unusable_schema',
+      'is no JSON Schema; "properties" must map names to schemas, and "required" must list names',
+    ),
   ),
 };
 const Approval = z.boolean().meta({ description: 'Each call waits until someone approves it.' });

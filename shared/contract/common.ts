@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { fault } from './faults.ts';
 import { LIMITS } from './limits.ts';
 import { byteLength, isBlank } from './text.ts';
 
@@ -22,7 +23,7 @@ export const FileName = z
     /^(?!\.\.?$)[^/\\\p{Cc}\p{Cs}]{1,128}$/u,
     'use 1 to 128 characters without "/", "\\" or control characters, but not "." or ".."',
   )
-  .refine((name) => !isBlank(name), 'is blank; give the file a name');
+  .refine((name) => !isBlank(name), fault('blank', 'is blank; give the file a name'));
 
 export const MediaType = z
   .string()
@@ -30,11 +31,11 @@ export const MediaType = z
   .regex(/^[\w.+-]+\/[\w.+-]+( *;[ -~]*)?$/, 'use a media type such as "text/markdown"');
 
 /** Text with at least one visible character. */
-export const Text = z.string().refine((text) => !isBlank(text), 'is blank; send some text');
+export const Text = z.string().refine((text) => !isBlank(text), fault('blank', 'is blank; send some text'));
 
 /** Makes a failed size check a 413 instead of a 400. */
-export function tooLarge(error: string): { error: string; params: { tooLarge: true } } {
-  return { error, params: { tooLarge: true } };
+export function tooLarge(error: string): ReturnType<typeof fault> {
+  return fault('too_large', error);
 }
 
 export const JsonObject = z.record(z.string(), z.unknown());

@@ -8,14 +8,26 @@ import {
 } from 'zod-openapi';
 import manifest from '../../package.json' with { type: 'json' };
 import { Agent, Attachment } from './agents.ts';
+import { JsonObject } from './common.ts';
 import { Link, Upload } from './files.ts';
 import { HEADERS, type Route } from './route.ts';
 import { PATH_PARAMETERS, parametersOf, ROUTES } from './routes.ts';
 import { Delta, ExportLine } from './streamed.ts';
 import { Webhook, WebhookEvent } from './webhooks.ts';
 
+const FaultSchema = z
+  .object({ code: z.string(), path: z.array(z.union([z.string(), z.int()])), values: JsonObject })
+  .meta({ id: 'Fault', description: 'A field at fault, for a program that words its own messages.' });
+
 const ProblemSchema = z
-  .object({ type: z.string(), title: z.string(), status: z.int(), code: z.string(), detail: z.string() })
+  .object({
+    type: z.string(),
+    title: z.string(),
+    status: z.int(),
+    code: z.string(),
+    detail: z.string(),
+    faults: z.array(FaultSchema).optional(),
+  })
   .meta({ id: 'Problem' });
 
 const OpenAiError = z

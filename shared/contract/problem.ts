@@ -1,3 +1,5 @@
+import type { Fault, FaultCode, FaultPath, FaultValues } from './faults.ts';
+
 /** Every error code of the API, with its status and title. Codes are stable. */
 export const PROBLEMS = {
   invalid_request: [400, 'The request is not valid'],
@@ -53,6 +55,8 @@ export interface ProblemBody {
   status: number;
   code: string;
   detail: string;
+  /** Absent when no field is at fault. */
+  faults?: Fault[];
 }
 
 /** A refusal that the caller is shown. `detail` names the field, the cause and the remedy. */
@@ -60,6 +64,7 @@ export class Problem extends Error {
   readonly code: ProblemCode;
   readonly status: number;
   readonly headers: Record<string, string>;
+  readonly faults: Fault[] = [];
 
   constructor(code: ProblemCode, detail: string, headers: Record<string, string> = {}) {
     super(detail);
@@ -68,8 +73,15 @@ export class Problem extends Error {
     this.headers = headers;
   }
 
+  /** Adds a field at fault. */
+  at<Code extends FaultCode>(path: FaultPath, code: Code, values?: FaultValues[Code]): this {
+    this.faults.push({ code, path, values: { ...values } });
+    return this;
+  }
+
   toJSON(): ProblemBody {
-    const { code, status, message: detail } = this;
-    return { type: `urn:subthread:problem:${code}`, title: PROBLEMS[code][1], status, code, detail };
+    const { code, status, message: detail, faults } = this;
+    const body = { type: `urn:subthread:problem:${code}`, title: PROBLEMS[code][1], status, code, detail };
+    return faults.length > 0 ? { ...body, faults } : body;
   }
 }

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 // Through `z.core`, a bundle would keep all of that namespace, with every locale.
 import { toDotPath } from 'zod/v4/core';
+import type { Fault } from './faults.ts';
 import { Problem } from './problem.ts';
 import { clip } from './text.ts';
 
@@ -44,11 +45,35 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
   }
 }
 
-export interface Complaint {
-  path: PropertyKey[];
+const BOUNDS: Record<string, { most: string; least: string }> = {
+  string: { most: 'too_long', least: 'too_short' },
+  array: { most: 'too_many', least: 'too_few' },
+};
+
+function classify(issue: z.core.$ZodIssue): Omit<Fault, 'path'> {
+  switch (issue.code) {
+    case 'invalid_type':
+      return issue.input === undefined
+        ? { code: 'required', values: {} }
+        : { code: 'wrong_type', values: { expected: issue.expected } };
+    case 'invalid_format':
+      return { code: 'wrong_format', values: { format: issue.format } };
+    case 'invalid_value':
+      return { code: 'not_allowed', values: { allowed: issue.values.map(String) } };
+    case 'too_big':
+      return { code: BOUNDS[issue.origin]?.most ?? 'too_high', values: { max: Number(issue.maximum) } };
+    case 'too_small':
+      return { code: BOUNDS[issue.origin]?.least ?? 'too_low', values: { min: Number(issue.minimum) } };
+    case 'unrecognized_keys':
+      return { code: 'unknown_field', values: {} };
+    default:
+      return { code: (issue.code === 'custom' && issue.params?.code) || 'invalid', values: {} };
+  }
+}
+
+export interface Complaint extends Fault {
   /** The field, the cause and the remedy. */
   text: string;
-  tooLarge: boolean;
 }
 
 /** `name` stands for the value as a whole. */
@@ -57,12 +82,12 @@ export function check<Value>(
   value: unknown,
   name: string,
 ): { value: Value } | { complaints: Complaint[] } {
-  const parsed = schema.safeParse(value, { error: explain });
+  const parsed = schema.safeParse(value, { error: explain, reportInput: true });
   if (parsed.success) return { value: parsed.data };
   const complaints = parsed.error.issues.map((issue): Complaint => {
     const path = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
     const text = `${clip(toDotPath(path), 120) || name}: ${issue.message}.`;
-    return { path, text, tooLarge: issue.code === 'custom' && Boolean(issue.params?.tooLarge) };
+    return { ...classify(issue), path: path.map((key) => (typeof key === 'number' ? key : String(key))), text };
   });
   return { complaints };
 }
@@ -71,11 +96,15 @@ export function check<Value>(
 export function validate<Value>(schema: z.ZodType<Value>, value: unknown, name: string): Value {
   const checked = check(schema, value, name);
   if ('value' in checked) return checked.value;
-  const detail = checked.complaints.slice(0, MOST_ISSUES).map(({ text }) => text);
-  throw new Problem(
-    checked.complaints.some(({ tooLarge }) => tooLarge) ? 'too_large' : 'invalid_request',
-    detail.join(' '),
+  const shown = checked.complaints.slice(0, MOST_ISSUES);
+  const problem = new Problem(
+    checked.complaints.some(({ code }) => code === 'too_large') ? 'too_large' : 'invalid_request',
+    shown.map(({ text }) => text).join(' '),
   );
+  for (const { code, path, values } of shown) {
+    problem.faults.push({ code, path: path.map((key) => (typeof key === 'number' ? key : clip(key, 200))), values });
+  }
+  throw problem;
 }
 
 /** Whether objects and arrays go more than `levels` deep. It looks no deeper than that. */

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { openEnum, readOnly, Slug, Timestamp } from './common.ts';
+import { fault } from './faults.ts';
 import { Run } from './runs.ts';
 
 export const EVENT_TYPES = ['run.ended', 'run.pending'] as const;
@@ -26,10 +27,13 @@ export const WEBHOOK_LIMITS = {
 const ReceiverUrl = z
   .url({ protocol: /^https?$/, error: 'use an http or https URL', abort: true })
   .max(2048)
-  .refine((url) => {
-    const { username, password } = new URL(url);
-    return !username && !password;
-  }, 'holds a user name or password, which would be shown; check the signature instead');
+  .refine(
+    (url) => {
+      const { username, password } = new URL(url);
+      return !username && !password;
+    },
+    fault('credentials_in_url', 'holds a user name or password, which would be shown; check the signature instead'),
+  );
 
 export const WebhookInput = z
   .strictObject({

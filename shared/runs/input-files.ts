@@ -24,20 +24,21 @@ export async function announceUpload(
   return { id, upload: { url, method: 'PUT', headers: { 'Content-Type': mediaType }, expiresAt } };
 }
 
-async function findUpload(store: ThreadStore | undefined, id: string, field: string): Promise<ArrivedUpload> {
+async function findUpload(store: ThreadStore | undefined, id: string, index: number): Promise<ArrivedUpload> {
+  const field = `files[${index}]`;
   const upload = await store?.uploads.get(id);
   if (!store || !upload) {
     throw new Problem(
       'invalid_request',
       `${field}: this thread has no upload "${id}"; use an id that POST /v1/threads/{thread}/files gave for it.`,
-    );
+    ).at(['files', index], 'not_uploaded');
   }
   const arrived = await store.uploads.arrived(upload);
   if (arrived) return arrived;
   throw new Problem(
     'invalid_request',
     `${field}: ${JSON.stringify(upload.name)} was not uploaded whole, or went unused for a day; PUT its ${upload.size} bytes to its upload URL first.`,
-  );
+  ).at(['files', index], 'not_uploaded');
 }
 
 /** Finds what `files` name, or throws the refusal. It writes nothing. `store` is undefined for a new thread. */
@@ -49,14 +50,14 @@ export async function findFiles(
   const find = async (file: FileInput, index: number): Promise<FoundFile> => {
     const field = `files[${index}]`;
     if ('data' in file) return file;
-    if ('id' in file) return findUpload(store, file.id, field);
+    if ('id' in file) return findUpload(store, file.id, index);
     if (!store) throw noSuchSession(thread, file.session, field);
     const { version: _, ...found } = await findInThread(store, file, field);
     return found;
   };
   const found = await Promise.all(files.map(find));
   if (new Set(found.map(({ name }) => name)).size === found.length) return found;
-  throw new Problem('invalid_request', 'files: holds a name twice; rename one.');
+  throw new Problem('invalid_request', 'files: holds a name twice; rename one.').at(['files'], 'repeated');
 }
 
 export async function keepFile(store: ThreadStore, file: FoundFile): Promise<FileRef> {

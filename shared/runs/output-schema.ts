@@ -7,5 +7,9 @@ export async function checkOutputSchema(
   field = 'outputSchema',
 ): Promise<void> {
   const why = schema && (await whyUnusable(schema));
-  if (why) throw new Problem('invalid_request', `${field}: it is no usable JSON Schema (${why}); correct it.`);
+  if (why)
+    throw new Problem('invalid_request', `${field}: it is no usable JSON Schema (${why}); correct it.`).at(
+      field.split('.'),
+      'unusable_schema',
+    );
 }
