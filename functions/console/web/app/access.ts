@@ -1,5 +1,6 @@
 import { createContext, use, useState } from 'react';
 import { type Me, type Scope, SubthreadClient, SubthreadError } from '../../../../shared/client/index.ts';
+import type { DraftStore } from '../forms/draft-store.ts';
 import { useWords } from '../words/index.ts';
 import { API_URL } from './saved-key.ts';
 
@@ -7,15 +8,21 @@ import { API_URL } from './saved-key.ts';
 export interface Access {
   client: SubthreadClient;
   me: Me;
-  /** What was typed and is not yet saved or sent, by where it was typed. */
-  drafts: Map<string, unknown>;
+  /** The deployment and the workspace, under which the browser keeps what is unfinished. */
+  place: string;
+  drafts: DraftStore;
 }
 
 export const AccessContext = createContext<Access | undefined>(undefined);
 
-/** A person is waiting, so it gives up sooner than a program would. */
-export function connect(key: string): SubthreadClient {
-  return new SubthreadClient({ url: API_URL, key, retries: 1, patienceSeconds: 20 });
+/** A person is waiting, so it gives up sooner than a program would. `onRefused` hears of every 401. */
+export function connect(key?: string, onRefused?: () => void): SubthreadClient {
+  async function send(url: string, init: RequestInit): Promise<Response> {
+    const response = await fetch(url, init);
+    if (response.status === 401 && url.startsWith(`${API_URL}/v1/`)) onRefused?.();
+    return response;
+  }
+  return new SubthreadClient({ url: API_URL, key, retries: 1, patienceSeconds: 20, fetch: send });
 }
 
 export function codeOf(error: unknown): string | undefined {
@@ -33,14 +40,7 @@ export function useRefusal(scope: Scope | undefined): string | undefined {
   return scope && !access?.me.scopes.includes(scope) ? t.access.lacks(t.scopes[scope].name) : undefined;
 }
 
-/** State that outlives its component, so that a look at another page loses no text. `name` must not change. */
-export function useDraft<Draft>(name: string): [Draft | undefined, (draft: Draft | undefined) => void] {
-  const { drafts } = useAccess();
-  const [draft, setDraft] = useState(drafts.get(name) as Draft | undefined);
-  const keep = (next: Draft | undefined): void => {
-    if (next) drafts.set(name, next);
-    else drafts.delete(name);
-    setDraft(next);
-  };
-  return [draft, keep];
+/** Replaced by `forms/drafts.ts`. */
+export function useDraft<Draft>(_name: string): [Draft | undefined, (draft: Draft | undefined) => void] {
+  return useState<Draft>();
 }

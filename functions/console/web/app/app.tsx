@@ -1,22 +1,20 @@
-import { MutationCache, QueryCache, QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { SubthreadClient } from '../../../../shared/client/index.ts';
+import { DraftStore } from '../forms/draft-store.ts';
+import { isAnyUnderWay } from '../forms/submit.ts';
 import { Button } from '../ui/button.tsx';
+import { Secrets } from '../ui/secret.tsx';
 import { Failed, Loading } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
-import { AccessContext, codeOf, connect } from './access.ts';
-import { forgetKey, savedKey } from './saved-key.ts';
+import { AccessContext, connect } from './access.ts';
+import { API_URL, forgetKey, savedKey } from './saved-key.ts';
 import { Shell } from './shell.tsx';
 import { SignIn } from './sign-in.tsx';
 import { useValue } from './value.ts';
 
-function createQueries(onRefused: () => void): QueryClient {
-  const onError = (error: Error): void => {
-    if (codeOf(error) === 'unauthorized') onRefused();
-  };
+function createQueries(): QueryClient {
   return new QueryClient({
-    queryCache: new QueryCache({ onError }),
-    mutationCache: new MutationCache({ onError }),
     // The client retries by itself, and a local stack answers while the browser thinks itself offline.
     defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
   });
@@ -25,12 +23,14 @@ function createQueries(onRefused: () => void): QueryClient {
 function SignedIn({ client }: { client: SubthreadClient }): ReactNode {
   const t = useWords();
   const query = useQuery({ queryKey: ['me'], queryFn: ({ signal }) => client.me({ signal }) });
-  const [drafts] = useState(() => new Map<string, unknown>());
-  const access = useMemo(() => query.data && { client, me: query.data, drafts }, [client, query.data, drafts]);
+  const me = query.data;
+  const place = JSON.stringify([API_URL, me?.workspace]);
+  const drafts = useMemo(() => new DraftStore(place), [place]);
+  const access = useMemo(() => me && { client, me, place, drafts }, [client, me, place, drafts]);
 
   useEffect(() => {
     const warn = (event: Event): void => {
-      if (drafts.size > 0) event.preventDefault();
+      if (drafts.all.get().size > 0 || isAnyUnderWay()) event.preventDefault();
     };
     addEventListener('beforeunload', warn);
     return () => removeEventListener('beforeunload', warn);
@@ -40,6 +40,7 @@ function SignedIn({ client }: { client: SubthreadClient }): ReactNode {
     return (
       <AccessContext value={access}>
         <Shell />
+        <Secrets />
       </AccessContext>
     );
   }
@@ -58,7 +59,7 @@ function SignedIn({ client }: { client: SubthreadClient }): ReactNode {
 
 /** Each key has its own cache, so nothing that one key read is shown to the next. */
 function WithKey({ apiKey, onRefused }: { apiKey: string; onRefused(): void }): ReactNode {
-  const [{ client, queries }] = useState(() => ({ client: connect(apiKey), queries: createQueries(onRefused) }));
+  const [{ client, queries }] = useState(() => ({ client: connect(apiKey, onRefused), queries: createQueries() }));
   return (
     <QueryClientProvider client={queries}>
       <SignedIn client={client} />

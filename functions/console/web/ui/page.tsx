@@ -19,7 +19,9 @@ export function Page({ title, lead, emblem, actions, menu, children }: Props): R
         <div className="page-title">
           {emblem}
           <div className="grow">
-            <h1 className="clip">{title}</h1>
+            <h1 className="clip" tabIndex={-1}>
+              {title}
+            </h1>
             <div className="muted page-lead">{lead}</div>
           </div>
           <div className="row">{actions}</div>

@@ -1,3 +1,4 @@
+import { enProblems } from './en-problems.ts';
 import { enRuns } from './en-runs.ts';
 import { formatFor } from './format.ts';
 
@@ -7,11 +8,17 @@ const { count, number } = format;
 export const en = {
   format,
   ...enRuns,
+  ...enProblems,
   common: {
     cancel: 'Cancel',
     close: 'Close',
     save: 'Save',
     remove: 'Remove',
+    copy: 'Copy',
+    copied: 'Copied',
+    hide: 'Hide',
+    open: 'Open',
+    done: 'Done.',
     loading: 'Loading…',
     retry: 'Try again',
     failed: 'This could not be loaded',
@@ -20,20 +27,6 @@ export const en = {
     editNamed: (name: string) => `Edit ${name}`,
     removeNamed: (name: string) => `Remove ${name}`,
     derivedId: (id: string) => `Id: ${id}`,
-  },
-  errors: {
-    unauthorized: 'This key is unknown or has been revoked.',
-    forbidden: 'Your key does not allow this.',
-    connection_failed: 'The service cannot be reached. Check your connection, then try again.',
-    precondition_failed:
-      'Someone else changed this in the meantime, and their change was kept. Start again from their version.',
-    agent_not_found: 'This agent does not exist. It may have been deleted.',
-    attachment_not_found: 'This sub agent is no longer attached.',
-    thread_not_found: 'This conversation does not exist. It may have been deleted.',
-    session_not_found: 'This conversation has no such session. Check the link.',
-    run_not_started: 'This run has not reached its model, so nothing was sent.',
-    rate_limited: 'Too many requests. Wait a moment, then try again.',
-    attachment_cycle: 'That agent already leads back to this one, which would make a loop. Choose another.',
   },
   shell: {
     menu: 'Menu',

@@ -1,5 +1,6 @@
 import type { en } from './en.ts';
 import { formatFor } from './format.ts';
+import { frProblems } from './fr-problems.ts';
 import { frRuns } from './fr-runs.ts';
 
 const format = formatFor('fr');
@@ -8,11 +9,17 @@ const { count, number } = format;
 export const fr: typeof en = {
   format,
   ...frRuns,
+  ...frProblems,
   common: {
     cancel: 'Annuler',
     close: 'Fermer',
     save: 'Enregistrer',
     remove: 'Retirer',
+    copy: 'Copier',
+    copied: 'Copié',
+    hide: 'Masquer',
+    open: 'Ouvrir',
+    done: 'C’est fait.',
     loading: 'Chargement…',
     retry: 'Réessayer',
     failed: 'Chargement impossible',
@@ -21,20 +28,6 @@ export const fr: typeof en = {
     editNamed: (name) => `Modifier ${name}`,
     removeNamed: (name) => `Retirer ${name}`,
     derivedId: (id) => `Identifiant : ${id}`,
-  },
-  errors: {
-    unauthorized: 'Cette clé est inconnue ou a été révoquée.',
-    forbidden: 'Votre clé ne le permet pas.',
-    connection_failed: 'Le service est injoignable. Vérifiez votre connexion, puis réessayez.',
-    precondition_failed:
-      'Quelqu’un d’autre l’a modifié entre-temps, et sa modification est conservée. Repartez de sa version.',
-    agent_not_found: 'Cet agent n’existe pas. Il a peut-être été supprimé.',
-    attachment_not_found: 'Ce sous-agent n’est plus rattaché.',
-    thread_not_found: 'Cette conversation n’existe pas. Elle a peut-être été supprimée.',
-    session_not_found: 'Cette session n’existe pas dans cette conversation. Vérifiez le lien.',
-    run_not_started: 'Cette exécution n’a pas atteint son modèle, qui n’a donc rien reçu.',
-    rate_limited: 'Trop de demandes. Patientez un instant, puis réessayez.',
-    attachment_cycle: 'Cet agent mène déjà à celui-ci, ce qui formerait une boucle. Choisissez-en un autre.',
   },
   shell: {
     menu: 'Menu',
