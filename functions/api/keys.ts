@@ -1,14 +1,23 @@
 import type { Key } from '../../shared/contract/access.ts';
 import { Problem } from '../../shared/contract/problem.ts';
 import { hashKey, mintKey, workspaceOfKey } from '../../shared/http/auth.ts';
-import type { Handlers, KeyedCall } from '../../shared/http/call.ts';
+import type { Call, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
+import { hasExpired } from '../../shared/store/keys.ts';
 import type { StoredKey } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
+import { viewRestrictions } from '../../shared/views/key.ts';
 import { timestamp } from '../../shared/views/timeline.ts';
 
-function viewKey({ id, name, scopes, createdAt }: StoredKey): Key {
-  return { id, workspace: workspaceOfKey(id), name: name ?? null, scopes, createdAt: timestamp(createdAt) };
+function viewKey(key: StoredKey): Key {
+  const { id, name = null, scopes, createdAt } = key;
+  return { id, workspace: workspaceOfKey(id), name, scopes, ...viewRestrictions(key), createdAt: timestamp(createdAt) };
+}
+
+/** A key never outlives the expiring key that made it, or that one could renew itself for ever. */
+function expiryOf({ services, caller, body }: Call<'createKey'>): number | undefined {
+  const asked = body.expiresInSeconds && services.now() + body.expiresInSeconds * 1000;
+  return caller.expiresAt ? Math.min(Date.parse(caller.expiresAt), asked ?? Number.POSITIVE_INFINITY) : asked;
 }
 
 function namedWorkspace({ caller, services }: KeyedCall, id = caller.workspace): WorkspaceStore {
@@ -34,10 +43,13 @@ export const keys: Handlers<'createKey' | 'listKeys' | 'deleteKey'> = {
       );
     }
 
-    const { id, key } = mintKey(services, workspace.id);
+    const { name, owner, agents, traces, dailyTokens } = body;
+    const id = workspace.keys.newId(owner);
+    const key = mintKey(services, id);
+    const restrictions = { expiresAt: expiryOf(call), owner, agents, traces, dailyTokens };
     const stored = await workspace.keys.replace(
       id,
-      { hash: hashKey(key), name: body.name, scopes: [...new Set(body.scopes)] },
+      { hash: hashKey(key), name, scopes: [...new Set(body.scopes)], ...restrictions },
       undefined,
     );
     if (!stored) throw new Error(`The random key id ${id} is taken`);
@@ -45,8 +57,15 @@ export const keys: Handlers<'createKey' | 'listKeys' | 'deleteKey'> = {
   },
 
   async listKeys(call) {
-    const workspace = namedWorkspace(call, call.query.workspace);
-    return { json: await page(call.query, { name: 'keys', list: (from) => workspace.keys.list(from), view: viewKey }) };
+    const { services, query } = call;
+    const { keys } = namedWorkspace(call, query.workspace);
+    const json = await page(query, {
+      name: query.owner === undefined ? 'keys' : 'owner-keys',
+      list: (from) => (query.owner === undefined ? keys.list(from) : keys.ofOwner(query.owner, from)),
+      keep: (key) => !hasExpired(key, services.now()),
+      view: viewKey,
+    });
+    return { json };
   },
 
   async deleteKey(call) {

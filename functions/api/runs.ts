@@ -77,7 +77,7 @@ export const runs: Handlers<
     const { services, workspace, caller, params, body } = call;
     const store = await findThreadStore(workspace, params.thread);
     const run = await findRun(store, params.run);
-    await answerCall({ services, store, run, callId: params.callId, keyId: caller.keyId }, body);
+    await answerCall({ services, store, run, callId: params.callId, caller }, body);
     return { json: await afterWait(call, store, run) };
   },
 

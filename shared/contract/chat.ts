@@ -46,6 +46,9 @@ export const ChatInput = z
     tools: NoTools,
     functions: NoTools,
     response_format: ResponseFormat.nullish(),
+    user: z.unknown().optional().meta({
+      description: 'The owner of a thread that this request creates. One that breaks the rule for ids is ignored.',
+    }),
   })
   .meta({ id: 'ChatInput', description: 'Other fields, such as those for sampling, are ignored.' });
 export type ChatInput = z.infer<typeof ChatInput>;

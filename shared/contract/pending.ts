@@ -8,11 +8,16 @@ import { byteLength } from './text.ts';
 const PENDING_KINDS = ['approval', 'result'] as const;
 export type PendingKind = (typeof PENDING_KINDS)[number];
 
+export const Approver = openEnum(['owner'])
+  .optional()
+  .meta({ description: "`owner`: the thread's owner may approve it with their own key." });
+
 export const PendingCall = z
   .object({
     run: z.string().meta({ description: 'The run that made the call. Answer under this one.' }),
     callId: z.string(),
     kind: openEnum(PENDING_KINDS),
+    approver: Approver,
     name: z.string(),
     input: z.unknown().meta({ description: 'Exactly what an approved call is made with.' }),
     expiresAt: Timestamp,

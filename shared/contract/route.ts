@@ -9,6 +9,8 @@ export interface Route {
   via: 'api' | 'stream';
   /** No key, any key, the root key, or a key with one of these scopes. */
   access: 'public' | 'key' | 'root' | readonly Scope[];
+  /** Opens it to the owner keys that have one of these scopes. Without this it is closed to all of them. */
+  owners?: readonly Scope[];
   summary: string;
   /** What a schema cannot say, for the OpenAPI document. */
   description?: string;

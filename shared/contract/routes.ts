@@ -8,7 +8,7 @@ import { AnswerInput } from './pending.ts';
 import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
-import { Thread, ThreadInput } from './threads.ts';
+import { NewThreadInput, OwnerId, Thread, ThreadInput } from './threads.ts';
 import { WEBHOOK_ROUTES } from './webhook-routes.ts';
 
 /** The rule for each `{name}` in a path. */
@@ -18,6 +18,7 @@ export const PATH_PARAMETERS = {
   agent: Slug,
   attachment: Slug,
   thread: ThreadId,
+  owner: OwnerId,
   run: OpaqueId,
   callId: OpaqueId,
   session: OpaqueId,
@@ -29,6 +30,7 @@ export const PATH_PARAMETERS = {
 } as const;
 
 const READ = ['read', 'run'] as const;
+const START = ['run'] as const;
 const READ_AGENTS = ['read', 'run', 'configure'] as const;
 
 const get = { method: 'GET', via: 'api', statuses: [200] } as const;
@@ -64,7 +66,14 @@ export const ROUTES = {
     summary: 'Get this document',
     answer: JsonObject,
   },
-  getMe: { ...get, path: '/v1/me', access: 'key', summary: "Get the key's workspace and scopes", answer: Me },
+  getMe: {
+    ...get,
+    path: '/v1/me',
+    access: 'key',
+    owners: READ,
+    summary: "Get the key's workspace and scopes",
+    answer: Me,
+  },
   getProviders: {
     ...get,
     path: '/v1/providers',
@@ -87,8 +96,8 @@ export const ROUTES = {
     ...get,
     path: '/v1/keys',
     access: ['admin'],
-    summary: 'List keys',
-    query: PageQuery.extend({ workspace: Slug.optional() }),
+    summary: "List keys: the workspace's own, then owner keys",
+    query: PageQuery.extend({ workspace: Slug.optional(), owner: OwnerId.optional() }),
     answer: pageOf(Key),
   },
   deleteKey: {
@@ -98,6 +107,14 @@ export const ROUTES = {
     access: ['admin'],
     summary: 'Revoke a key',
     statuses: [204],
+  },
+  deleteOwner: {
+    method: 'DELETE',
+    via: 'api',
+    path: '/v1/owners/{owner}',
+    access: ['admin'],
+    summary: "Erase an owner's threads and keys",
+    statuses: [202],
   },
 
   listWorkspaces: {
@@ -179,16 +196,31 @@ export const ROUTES = {
     ...get,
     path: '/v1/threads',
     access: READ,
+    owners: READ,
     summary: 'List threads, newest first',
-    query: PageQuery.extend({ agent: Slug.optional() }),
+    query: PageQuery.extend({ agent: Slug.optional(), owner: OwnerId.optional() }),
     answer: pageOf(Thread),
   },
-  getThread: { ...get, path: THREAD, access: READ, summary: 'Get a thread', answer: Thread },
+  createThread: {
+    method: 'POST',
+    via: 'api',
+    path: '/v1/threads',
+    access: ['run'],
+    owners: START,
+    summary: 'Create a thread with a random id',
+    description: 'With an `Idempotency-Key`, the same body gets the same thread again.',
+    headers: ['Idempotency-Key'],
+    body: NewThreadInput,
+    statuses: [201],
+    answer: Thread,
+  },
+  getThread: { ...get, path: THREAD, access: READ, owners: READ, summary: 'Get a thread', answer: Thread },
   putThread: {
     method: 'PUT',
     via: 'api',
     path: THREAD,
     access: ['run'],
+    owners: START,
     summary: 'Create or change a thread',
     body: ThreadInput,
     statuses: [200, 201],
@@ -199,12 +231,14 @@ export const ROUTES = {
     via: 'api',
     path: THREAD,
     access: ['admin'],
+    owners: START,
     summary: 'Erase a thread',
     statuses: [202],
   },
   exportThread: {
     ...getStream,
     path: `${THREAD}/export`,
+    owners: READ,
     summary: 'Export a thread',
     description: 'Each line is an `ExportLine`. An export that lacks the last, `end`, was cut off.',
     answer: 'application/x-ndjson',
@@ -215,6 +249,7 @@ export const ROUTES = {
     via: 'api',
     path: `${THREAD}/files`,
     access: ['run'],
+    owners: START,
     summary: 'Get a signed request that uploads a file',
     description: 'With an `Idempotency-Key`, the same body gets the same `id` again, with a fresh URL.',
     headers: ['Idempotency-Key'],
@@ -227,6 +262,7 @@ export const ROUTES = {
   sendMessage: {
     ...startRun,
     path: `${THREAD}/messages`,
+    owners: START,
     summary: 'Send a message to a hosted orchestrator',
     body: MessageInput,
   },
@@ -234,6 +270,7 @@ export const ROUTES = {
     ...get,
     path: `${THREAD}/runs`,
     access: READ,
+    owners: READ,
     summary: 'List runs, oldest first, nested ones too',
     query: PageQuery.extend({
       parentRun: OpaqueId.optional(),
@@ -242,11 +279,26 @@ export const ROUTES = {
     }),
     answer: pageOf(Run),
   },
-  getRun: { ...get, path: RUN, access: READ, summary: 'Get a run, or wait for its end', query: WaitQuery, answer: Run },
-  cancelRun: { ...act, path: `${RUN}/cancel`, summary: 'Cancel a run and all under it', statuses: [200] },
+  getRun: {
+    ...get,
+    path: RUN,
+    access: READ,
+    owners: READ,
+    summary: 'Get a run, or wait for its end',
+    query: WaitQuery,
+    answer: Run,
+  },
+  cancelRun: {
+    ...act,
+    path: `${RUN}/cancel`,
+    owners: START,
+    summary: 'Cancel a run and all under it',
+    statuses: [200],
+  },
   answerCall: {
     ...act,
     path: `${RUN}/calls/{callId}`,
+    owners: START,
     summary: 'Approve, deny or answer a call that waits',
     body: AnswerInput,
     statuses: [200],
@@ -254,6 +306,7 @@ export const ROUTES = {
   getRunEvents: {
     ...getStream,
     path: `${RUN}/events`,
+    owners: READ,
     summary: 'Watch a run',
     description:
       'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` holds a `Delta`, `pending` holds `{pending}` as in a `Run`, and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`.',
@@ -263,6 +316,7 @@ export const ROUTES = {
   getRunFile: {
     ...download,
     path: `${RUN}/files/{name}`,
+    owners: READ,
     summary: 'Download a file that the run was sent',
     query: LinkQuery,
   },
@@ -277,14 +331,16 @@ export const ROUTES = {
     ...get,
     path: `${THREAD}/sessions`,
     access: READ,
+    owners: READ,
     summary: 'List sessions, oldest first',
     query: PageQuery,
     answer: pageOf(Session),
   },
-  getSession: { ...get, path: SESSION, access: READ, summary: 'Get a session', answer: SessionDetail },
+  getSession: { ...get, path: SESSION, access: READ, owners: READ, summary: 'Get a session', answer: SessionDetail },
   getTimeline: {
     ...getStream,
     path: `${SESSION}/timeline`,
+    owners: READ,
     summary: "List a session's entries",
     query: PageQuery.extend({ run: OpaqueId.optional() }),
     answer: pageOf(TimelineEntry),
@@ -294,6 +350,7 @@ export const ROUTES = {
     ...get,
     path: `${SESSION}/deliverables`,
     access: READ,
+    owners: READ,
     summary: 'List the latest version of each deliverable',
     query: PageQuery,
     answer: pageOf(Deliverable),
@@ -301,6 +358,7 @@ export const ROUTES = {
   getDeliverable: {
     ...download,
     path: `${SESSION}/deliverables/{name}`,
+    owners: READ,
     summary: 'Download a deliverable',
     query: LinkQuery.extend({ version: z.coerce.number().int().min(1).optional() }),
   },

@@ -16,6 +16,7 @@ import { LIMITS } from './limits.ts';
 import { PendingCall } from './pending.ts';
 import { RunSecrets } from './secrets.ts';
 import { byteLength } from './text.ts';
+import { OwnerId } from './threads.ts';
 
 export const FINAL_STATUSES = ['completed', 'incomplete', 'failed', 'cancelled'] as const;
 export const RUN_STATUSES = ['queued', 'running', 'waiting', ...FINAL_STATUSES] as const;
@@ -52,6 +53,7 @@ const runInput = {
   prompt: Prompt,
   files: z.array(FileInput).max(LIMITS.files).optional(),
   metadata: Metadata.optional(),
+  owner: OwnerId.optional(),
   secrets: RunSecrets.optional(),
   outputSchema: OutputSchema.optional(),
   stream: z.boolean().optional().meta({ description: 'Keep text deltas from the first token, for `/events`.' }),
@@ -127,6 +129,7 @@ export const Run = z
     id: z.string(),
     kind: openEnum(RUN_KINDS),
     thread: z.string(),
+    owner: z.string().nullable(),
     parent: z.string().nullable(),
     attachment: z.string().nullable(),
     agent: z.string(),

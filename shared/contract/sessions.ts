@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { openEnum, Timestamp } from './common.ts';
+import { Approver } from './pending.ts';
 import { Deliverable, FINAL_STATUSES, FileInfo, Mode, Receipt, RunError, Usage } from './runs.ts';
 
 const session = z.object({
@@ -30,6 +31,7 @@ export const ToolCall = z.object({
   name: z.string(),
   input: z.unknown(),
   waitsFor: openEnum(['approval', 'result']).optional(),
+  approver: Approver,
   childRun: z.string().optional(),
   childSession: z.string().optional(),
 });

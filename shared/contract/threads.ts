@@ -1,5 +1,8 @@
 import * as z from 'zod';
-import { JsonObject, Metadata, readOnly, Timestamp } from './common.ts';
+import { JsonObject, Metadata, readOnly, ThreadId, Timestamp } from './common.ts';
+import { Problem } from './problem.ts';
+
+export const OwnerId = ThreadId.meta({ description: 'The end user whose thread it is. It is set once.' });
 
 /** The least is only there because DynamoDB cannot hold every tiny number. */
 export const RetentionDays = z.number().positive({ abort: true }).min(1e-9).max(36_500);
@@ -9,6 +12,8 @@ export const ThreadInput = z
   .strictObject({
     title: z.string().max(500).nullable(),
     metadata: Metadata.nullable(),
+    // A thread that was read may be sent back, with the null of one that has no owner.
+    owner: OwnerId.nullable(),
     retentionDays: RetentionDays.nullable().meta({ description: "From last use. null: the deployment's default." }),
     ...readOnly('id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt'),
   })
@@ -16,9 +21,15 @@ export const ThreadInput = z
   .meta({ id: 'ThreadInput' });
 export type ThreadInput = z.infer<typeof ThreadInput>;
 
+export const NewThreadInput = z
+  .strictObject({ title: ThreadInput.shape.title, metadata: ThreadInput.shape.metadata, owner: OwnerId.optional() })
+  .meta({ id: 'NewThreadInput' });
+export type NewThreadInput = z.infer<typeof NewThreadInput>;
+
 export const Thread = z
   .object({
     id: z.string(),
+    owner: z.string().nullable(),
     title: z.string().nullable(),
     metadata: JsonObject,
     retentionDays: z.number().nullable(),
@@ -29,3 +40,20 @@ export const Thread = z
   })
   .meta({ id: 'Thread' });
 export type Thread = z.infer<typeof Thread>;
+
+/** An owner key gets the same for another's thread as for one that does not exist. */
+export function noSuchThread(id: string): Problem {
+  return new Problem(
+    'thread_not_found',
+    `thread: there is no thread "${id}"; its first run creates it, or POST /v1/threads for an owner key, and ids are case-sensitive.`,
+  );
+}
+
+/** Refuses to change a thread's owner. `owner` is the one that a request names, if any. */
+export function checkOwner(thread: { id: string; owner?: string }, owner?: string | null, field = 'owner'): void {
+  if (owner === undefined || thread.owner === undefined || thread.owner === owner) return;
+  throw new Problem(
+    'write_conflict',
+    `${field}: the thread "${thread.id}" has another owner, and an owner is set once; leave it out, or use another thread.`,
+  );
+}

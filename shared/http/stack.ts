@@ -12,6 +12,7 @@ import type { Answer, Handlers, RoutesVia } from './call.ts';
 import { EXPOSED_HEADERS } from './cors.ts';
 import { asProblem, dialectOf, errorAnswer, noRoute } from './errors.ts';
 import { ungrouped } from './grouped-routes.ts';
+import { checkOwnerRequest } from './owner-key.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { baseUrlOf, readBody, readParameters, readQuery } from './request.ts';
 
@@ -67,20 +68,25 @@ export function createHttpHandler<Via extends Route['via']>(
     const toProblem = (error: unknown): Problem => asProblem(services, error, { requestId: awsRequestId, route: name });
     try {
       if (!route || !handle) throw noRoute(event.httpMethod, event.path);
-      const caller = route.access === 'public' ? undefined : await authenticate(event.headers.authorization);
-      const workspace = caller && services.deployment.workspace(caller.workspace);
-      if (workspace) await admit(workspace);
-      if (caller) authorize(caller, route.access);
+      const principal = route.access === 'public' ? undefined : await authenticate(event.headers.authorization);
+      if (principal) {
+        await admit(principal.workspace);
+        authorize(principal.caller, route);
+      }
+      const asked = {
+        params: readParameters(route, event),
+        query: readQuery(route, event),
+        body: readBody(route, event),
+      };
+      if (principal) checkOwnerRequest(principal.caller, asked);
       const answer = await handle({
         services,
         baseUrl: baseUrlOf(event),
         headers: event.headers,
         asProblem: toProblem,
-        caller,
-        workspace,
-        params: readParameters(route, event),
-        query: readQuery(route, event),
-        body: readBody(route, event),
+        caller: principal?.caller,
+        workspace: principal?.workspace,
+        ...asked,
       });
       return resultOf(answer.status ?? route.statuses[0] ?? 200, answer);
     } catch (error) {

@@ -3,9 +3,13 @@ import { validate } from '../contract/validate.ts';
 import type { Submitter } from '../runs/submit.ts';
 import type { KeyedCall } from './call.ts';
 
-export function submitterOf({ services, workspace, headers }: KeyedCall, thread: string): Submitter {
-  const idempotencyKey = validate(IdempotencyKey.optional(), headers['idempotency-key'], 'Idempotency-Key');
-  return { services, workspace, thread, idempotencyKey };
+export function idempotencyKeyOf({ headers }: KeyedCall): string | undefined {
+  return validate(IdempotencyKey.optional(), headers['idempotency-key'], 'Idempotency-Key');
+}
+
+export function submitterOf(call: KeyedCall, thread: string): Submitter {
+  const { services, caller, workspace } = call;
+  return { services, caller, workspace, thread, idempotencyKey: idempotencyKeyOf(call) };
 }
 
 export function threadHeader({ headers }: KeyedCall): string | undefined {

@@ -1,4 +1,5 @@
 import { Problem } from '../contract/problem.ts';
+import { noSuchThread } from '../contract/threads.ts';
 import { type DeliverableRef, deliveredBy } from '../session/entries.ts';
 import { historyOf } from '../session/files.ts';
 import type { SessionState } from '../session/state.ts';
@@ -36,12 +37,7 @@ export async function findAttachment(
   );
 }
 
-export function noSuchThread(id: string): Problem {
-  return new Problem(
-    'thread_not_found',
-    `thread: there is no thread "${id}"; its first run creates it, and ids are case-sensitive.`,
-  );
-}
+export { noSuchThread };
 
 export async function findThread(workspace: WorkspaceStore, id: string): Promise<StoredThread> {
   const thread = await workspace.threads.get(id);

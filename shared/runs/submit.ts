@@ -1,7 +1,9 @@
+import type { Me } from '../contract/access.ts';
 import { isJsonObject } from '../contract/json.ts';
 import { Problem } from '../contract/problem.ts';
 import type { DelegationInput, FileInput, MessageInput } from '../contract/runs.ts';
 import type { RunSecrets } from '../contract/secrets.ts';
+import { checkOwner } from '../contract/threads.ts';
 import { sealSecrets } from '../runtime/sealing.ts';
 import type { Services } from '../runtime/services.ts';
 import type { SeedTurn } from '../session/entries.ts';
@@ -19,9 +21,12 @@ import { routeDelegation } from './route.ts';
 /** Who starts a run, and where. */
 export interface Submitter {
   services: Services;
+  caller: Me;
   workspace: WorkspaceStore;
   thread: string;
   idempotencyKey?: string;
+  /** The OpenAI door's `user`. It owns a thread that the request creates, and leaves alone one that has no owner. */
+  user?: string;
 }
 
 export interface Submitted {
@@ -35,6 +40,7 @@ interface Asked {
   prompt: string;
   files?: FileInput[];
   metadata?: Record<string, unknown>;
+  owner?: string;
   outputSchema?: Record<string, unknown>;
   secrets?: RunSecrets;
   stream?: boolean;
@@ -70,7 +76,7 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
  * invalid request stores nothing.
  */
 async function submit(
-  { services, workspace, thread: threadId, idempotencyKey }: Submitter,
+  { services, workspace, thread: threadId, idempotencyKey, user }: Submitter,
   asked: Asked,
   findDestination: (store: ThreadStore | undefined) => Promise<Destination>,
 ): Promise<Submitted> {
@@ -78,6 +84,8 @@ async function submit(
   const fingerprint =
     idempotencyKey === undefined ? undefined : fingerprintOf({ ...asked, stream: undefined, secrets: undefined });
   const read = await workspace.threads.get(threadId);
+  const owner = asked.owner ?? (read && !read.owner ? undefined : user);
+  if (read) checkOwner(read, owner, asked.owner ? 'owner' : 'user');
   const before = read && workspace.thread(read);
   // A retry is answered before any check, because its attachment may have been deleted since the first try.
   const earlier = idempotencyKey !== undefined && (await before?.runs.get(runId(before.ref.inner, idempotencyKey)));
@@ -91,7 +99,7 @@ async function submit(
   const destination = await findDestination(before);
   const found = await findFiles(before, threadId, asked.files ?? []);
   const defaultDays = services.settings.retentionDays;
-  const { thread } = await workspace.threads.use(threadId, { agent: destination.agent }, { read, defaultDays });
+  const { thread } = await workspace.threads.use(threadId, { agent: destination.agent, owner }, { read, defaultDays });
   // A new inner id means that the thread was deleted and created again during this request. A session or a stored file
   // that was found above belongs to the deleted thread, so it cannot be used.
   if (read && thread.inner !== read.inner && (!destination.agent || found.some((file) => !('data' in file))))
@@ -106,7 +114,7 @@ async function submit(
   const { run, created } = await accept(
     services,
     store,
-    { id, session, attachment, watched: stream || undefined, secrets },
+    { id, session, owner: thread.owner, attachment, watched: stream || undefined, secrets },
     { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, outputSchema, seed, fingerprint },
   );
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);

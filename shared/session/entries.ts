@@ -54,7 +54,7 @@ export interface Call {
   /** For a remote tool, a hash of its address and its name there. The call goes only to a tool with this hash. */
   target?: string;
   /** The call waits for an answer from outside. One that waits for an approval is made only after that. */
-  waits?: { kind: PendingKind; expiresAt: number };
+  waits?: { kind: PendingKind; approver?: 'owner'; expiresAt: number };
   /** Set on a call that must not run: its error result, and the limit that it met, if any. */
   refused?: { detail: string; limit?: LimitName };
 }

@@ -14,7 +14,7 @@ const MOST_INLINE_BYTES = 4 * 1024;
 export type CallerReply = { approve: boolean; reason?: string } | { output: string; isError: boolean };
 
 /** `closed` is the worker's own answer to a call that has expired, or whose run is ending. */
-export type Answer = { reply: CallerReply; keyId: string; at: number } | 'closed';
+export type Answer = { reply: CallerReply; keyId: string; approver?: 'owner'; at: number } | 'closed';
 
 /** The answers to calls that wait. Each call has one item, which is written once: whoever writes it first decides. */
 export class Answers {

@@ -4,9 +4,12 @@ import type { Settings } from '../runtime/settings.ts';
 import type { SessionState } from '../session/state.ts';
 import type { Backend } from './backend.ts';
 import { Bucket } from './bucket.ts';
+import type { Confinement } from './confinement.ts';
 import { DELIVERY_PREFIX, type DeliveryItem, type StoredDelivery } from './deliveries.ts';
+import { holds } from './expressions.ts';
 import { OutboxQueue } from './outbox-queue.ts';
-import { DUE_SHARDS, partitions, type Schedule } from './partitions.ts';
+import { ERASURE_PREFIX, type Erasure } from './owners.ts';
+import { DUE_SHARDS, type DueKeys, partitions, type Schedule } from './partitions.ts';
 import { Queue } from './queue.ts';
 import { RUN_PREFIX, type RunItem, type StoredRun } from './runs.ts';
 import { type Key, sortable, Table } from './table.ts';
@@ -23,6 +26,8 @@ export type Due =
   | { kind: 'delivery'; delivery: StoredDelivery }
   | { kind: 'thread'; thread: StoredThread }
   | { kind: 'tombstone'; tombstone: Tombstone }
+  | { kind: 'expired'; remove(): Promise<unknown> }
+  | { kind: 'owner'; erasure: Erasure }
   | { kind: 'workspace'; workspace: StoredWorkspace };
 
 /** The table, the bucket and the queues of one deployment. Requests use it only through `workspace`. */
@@ -51,8 +56,8 @@ export class Deployment {
     this.workspaces = new Workspaces(this.#backend);
   }
 
-  workspace(id: string): WorkspaceStore {
-    return new WorkspaceStore(this.#backend, id);
+  workspace(id: string, confinement?: Confinement): WorkspaceStore {
+    return new WorkspaceStore(this.#backend, id, confinement);
   }
 
   lease(receiptHandle: string, seconds: number): Promise<boolean> {
@@ -69,7 +74,11 @@ export class Deployment {
       yield this.#due(item);
   }
 
-  #due(item: Key): Due {
+  #due(item: Key & DueKeys): Due {
+    // The condition spares an item that has been given a later time since it was read.
+    if ('expires' in item)
+      return { kind: 'expired', remove: () => this.#backend.table.delete(item, holds({ dsk: item.dsk })) };
+    if (item.sk.startsWith(ERASURE_PREFIX)) return { kind: 'owner', erasure: item as Key & Erasure };
     if (item.pk === partitions.workspaces)
       return { kind: 'workspace', workspace: readWorkspace(item as WorkspaceItem) };
     if (item.sk.startsWith(DELIVERY_PREFIX)) return { kind: 'delivery', delivery: item as DeliveryItem };

@@ -47,6 +47,7 @@ export class Documents<Body> {
     const item = {
       ...this.#key(id),
       v: this.#formatOf?.(body),
+      ...this.attributesOf(id, body),
       version: document.version,
       json: JSON.stringify(document),
     };
@@ -56,6 +57,11 @@ export class Documents<Body> {
   /** False if it is no longer as `read`. */
   delete(read: Stamped): Promise<boolean> {
     return this.#backend.table.delete(this.#key(read.id), holds({ version: read.version }));
+  }
+
+  /** What a kind of document keeps on its item besides the JSON. */
+  protected attributesOf(_id: string, _body: Body): object {
+    return {};
   }
 
   #key(id: string): Key {

@@ -3,7 +3,7 @@
  * format 2 only if a reader of format 1 would misread it: that reader refuses just those, and a retry reaches a new one.
  */
 import { callsOf, type EntryBody } from '../session/entries.ts';
-import { type AgentBody, type AttachmentBody, targetsOf } from './records.ts';
+import { type AgentBody, type AttachmentBody, type KeyBody, targetsOf } from './records.ts';
 import type { Format } from './schema.ts';
 
 function formatIf(needsSecond: boolean): Format {
@@ -23,11 +23,23 @@ export function attachmentFormat({ approval }: AttachmentBody): Format {
   return formatIf(Boolean(approval));
 }
 
+/** Format 1 would take an owner key for one of the whole workspace, and would let no key expire. */
+export function keyFormat({ owner, expiresAt }: KeyBody): Format {
+  return formatIf(owner !== undefined || expiresAt !== undefined);
+}
+
+/** Format 1 would start runs in it that have no owner, and call their tools without one. */
+export function threadFormat(owner: string | undefined): Format {
+  return formatIf(owner !== undefined);
+}
+
 export function runFormat(
-  head: { secrets?: object; secretsFrom?: string },
+  head: { owner?: string; secrets?: object; secretsFrom?: string },
   request: { outputSchema?: object },
 ): Format {
-  return formatIf([head.secrets, head.secretsFrom, request.outputSchema].some((field) => field !== undefined));
+  return formatIf(
+    [head.owner, head.secrets, head.secretsFrom, request.outputSchema].some((field) => field !== undefined),
+  );
 }
 
 export function entryFormat(entry: EntryBody): Format {

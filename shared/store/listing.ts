@@ -49,3 +49,13 @@ export async function all<Value>(listing: Listing<Value>): Promise<Value[]> {
   for await (const { value } of listing) values.push(value);
   return values;
 }
+
+export async function* inBatches<Value>(values: AsyncIterable<Value>, size: number): AsyncGenerator<Value[]> {
+  let batch: Value[] = [];
+  for await (const value of values) {
+    if (batch.push(value) < size) continue;
+    yield batch;
+    batch = [];
+  }
+  if (batch.length > 0) yield batch;
+}

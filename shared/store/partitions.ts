@@ -11,6 +11,7 @@ export const partitions = {
   attachments: (workspace: string): string => `attachments#${workspace}`,
   webhooks: (workspace: string): string => `webhooks#${workspace}`,
   threads: (workspace: string): string => `threads#${workspace}`,
+  owners: (workspace: string): string => `owners#${workspace}`,
   rate: (workspace: string): string => `rate#${workspace}`,
   /** A thread's runs, sessions, uploads and budgets. */
   thread: ({ workspace, inner }: ThreadRef): string => `thread#${workspace}#${inner}`,
@@ -40,6 +41,11 @@ export interface DueKeys {
 export function dueKeys(schedule: Schedule, id: string, at: number): DueKeys {
   const shard = createHash('sha256').update(id).digest().readUInt8() % DUE_SHARDS;
   return { dpk: `${schedule}#${shard}`, dsk: sortable(at) };
+}
+
+/** The attributes of an item that the janitor deletes at this time, with nothing else to do about it. */
+export function expiring(id: string, expiresAt: number): DueKeys & { expires: true } {
+  return { expires: true, ...dueKeys('due:erase', id, expiresAt) };
 }
 
 export const NOT_DUE: DueKeys = { dpk: undefined, dsk: undefined };

@@ -17,9 +17,11 @@ export interface Target {
   headers?: Sealed & { names: string[]; secrets?: string[] };
 }
 
+type Approval = boolean;
+
 export interface HttpTool extends Target {
   type: 'http';
-  approval?: boolean;
+  approval?: Approval;
   name: string;
   description: string;
   inputSchema: Record<string, unknown>;
@@ -27,7 +29,7 @@ export interface HttpTool extends Target {
 
 export interface LambdaTool {
   type: 'lambda';
-  approval?: boolean;
+  approval?: Approval;
   name: string;
   description: string;
   inputSchema: Record<string, unknown>;
@@ -40,7 +42,7 @@ export interface McpTool extends Target {
   type: 'mcp';
   allow?: string[];
   /** All its tools, or those with these names. */
-  approval?: boolean | string[];
+  approval?: Approval | string[];
 }
 
 /** A tool that the run's caller answers. */
@@ -96,5 +98,11 @@ export interface KeyBody {
   hash: string;
   name?: string;
   scopes: Scope[];
+  expiresAt?: number;
+  /** The rest is an owner key's. */
+  owner?: string;
+  agents?: string[];
+  traces?: boolean;
+  dailyTokens?: number;
 }
 export type StoredKey = KeyBody & Stamped;

@@ -65,6 +65,8 @@ export interface Retrying {
 export interface RunHead {
   id: string;
   session: string;
+  /** The owner that its thread had when its tree began. */
+  owner?: string;
   attachment?: string;
   parentRun?: string;
   parentSession?: string;

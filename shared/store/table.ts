@@ -31,7 +31,7 @@ export interface Range {
 }
 
 const BATCH_WRITE_ITEMS = 25;
-const BATCH_GET_ITEMS = 100;
+export const BATCH_GET_ITEMS = 100;
 const BATCH_ATTEMPTS = 8;
 
 /** Sorts after every character that a key may hold. */
@@ -125,7 +125,7 @@ export class Table {
     const { partitionKey, sortKey } = INDEXES[index];
     const pageSize = Math.min(range.pageSize ?? BATCH_GET_ITEMS, BATCH_GET_ITEMS);
     for await (const rows of this.#pages({ ...range, pageSize }, index)) {
-      const items = await this.#getMany(rows);
+      const items = await this.getMany<Row>(rows);
       for (const row of rows) {
         const item = items.find(({ pk, sk }) => pk === row.pk && sk === row.sk);
         if (item && item[partitionKey] === row[partitionKey] && item[sortKey] === row[sortKey])
@@ -147,14 +147,15 @@ export class Table {
     }
   }
 
-  async #getMany(rows: Key[]): Promise<Row[]> {
-    const items: Row[] = [];
+  /** Those of up to 100 items that exist, in no order. The caller checks the format of each that it uses. */
+  async getMany<Item extends Key>(rows: Key[]): Promise<Item[]> {
+    const items: Item[] = [];
     // A stale row may name an item twice, which a batch refuses.
     const distinct = new Map(rows.map((row) => [JSON.stringify(keyOf(row)), keyOf(row)]));
     await untilProcessed([...distinct.values()], async (Keys) => {
       const RequestItems = { [this.#name]: { Keys, ConsistentRead: true } };
       const { Responses, UnprocessedKeys } = await this.#client.send(new BatchGetCommand({ RequestItems }));
-      items.push(...((Responses?.[this.#name] ?? []) as Row[]));
+      items.push(...((Responses?.[this.#name] ?? []) as Item[]));
       return (UnprocessedKeys?.[this.#name]?.Keys ?? []) as Key[];
     });
     return items;

@@ -15,6 +15,9 @@ import { UPLOAD_PREFIX, Uploads } from './uploads.ts';
 /** All that one life of a thread has. A run, a session or a file of another thread cannot be named from here. */
 export class ThreadStore {
   readonly ref: ThreadRef;
+  readonly owner?: string;
+  /** The views then show only what an owner may see. */
+  readonly hidesTraces: boolean;
   readonly blobs: Blobs;
   readonly runs: Runs;
   readonly answers: Answers;
@@ -24,9 +27,15 @@ export class ThreadStore {
   readonly uploads: Uploads;
   readonly #backend: Backend;
 
-  constructor(backend: Backend, ref: ThreadRef) {
+  constructor(
+    backend: Backend,
+    ref: ThreadRef,
+    { owner, hidesTraces = false }: { owner?: string; hidesTraces?: boolean } = {},
+  ) {
     this.#backend = backend;
     this.ref = ref;
+    this.owner = owner;
+    this.hidesTraces = hidesTraces;
     this.blobs = new Blobs(backend.bucket, ref);
     this.runs = new Runs(backend, ref, this.blobs);
     this.answers = new Answers(backend, ref, this.blobs);

@@ -1,15 +1,23 @@
 import { parseJson } from '../contract/json.ts';
+import { checkOwner, noSuchThread } from '../contract/threads.ts';
 import type { Backend } from './backend.ts';
+import type { Confinement } from './confinement.ts';
 import { type Condition, holds, IS_NEW } from './expressions.ts';
-import { type ListFrom, type Listing, list } from './listing.ts';
+import { threadFormat } from './formats.ts';
+import { inBatches, type ListFrom, type Listing, list } from './listing.ts';
+import { Owners } from './owners.ts';
 import { type DueKeys, dueKeys, partitions } from './partitions.ts';
-import type { Key } from './table.ts';
+import { assertReadable } from './schema.ts';
+import { BATCH_GET_ITEMS, type Key } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
 export interface StoredThread extends ThreadRef {
+  owner?: string;
+  /** Its place in the lists of threads. */
+  position: string;
   title?: string;
   metadata?: Record<string, unknown>;
   retentionDays?: number;
@@ -20,6 +28,9 @@ export interface StoredThread extends ThreadRef {
 
 /** What is left of a deleted thread until all its data is. */
 export interface Tombstone extends ThreadRef {
+  /** These find the link that lists it under its owner. */
+  owner?: string;
+  position: string;
   goneAt: number;
   /** Its sort key: the thread's id, or another once that id is in use again. */
   place: string;
@@ -32,6 +43,8 @@ export interface ThreadChange {
   title?: string | null;
   metadata?: Record<string, unknown> | null;
   retentionDays?: number | null;
+  /** Becomes the owner of a thread that has none. Any other than the one it has is refused, null too. */
+  owner?: string | null;
   /** Joins the thread's agents. */
   agent?: string;
 }
@@ -40,6 +53,7 @@ export interface ThreadItem extends Key, DueKeys {
   workspace: string;
   id: string;
   inner: string;
+  owner?: string;
   /** JSON text. */
   title?: string;
   metadata?: string;
@@ -54,14 +68,17 @@ export interface ThreadItem extends Key, DueKeys {
 }
 
 export function readThread(item: ThreadItem): StoredThread | Tombstone {
-  const { workspace, id, inner, goneAt, retentionDays, createdAt, usedAt } = item;
-  if (goneAt !== undefined) return { workspace, id, inner, goneAt, place: item.sk, sweptTo: item.sweptTo };
+  const { workspace, id, inner, owner, lsk: position = '', goneAt, retentionDays, createdAt, usedAt } = item;
+  if (goneAt !== undefined)
+    return { workspace, id, inner, owner, position, goneAt, place: item.sk, sweptTo: item.sweptTo };
   const title = item.title && parseJson<string>(item.title);
   const metadata = item.metadata ? parseJson<Record<string, unknown>>(item.metadata) : undefined;
   return {
     workspace,
     id,
     inner,
+    owner,
+    position,
     title,
     metadata,
     retentionDays,
@@ -89,22 +106,27 @@ function isLive(thread: ThreadRef, also: Partial<ThreadItem> = {}): Condition {
   return holds({ inner: thread.inner, goneAt: undefined, ...also });
 }
 
-/** A workspace's thread items: which threads exist, and under which inner ids. */
+/**
+ * A workspace's thread items: which threads exist, and under which inner ids. Every request finds its thread here. Under
+ * a confinement only that owner's exist, and only `create` makes one.
+ */
 export class Threads {
   readonly #backend: Backend;
   readonly #workspace: string;
   readonly #partition: string;
+  readonly #owners: Owners;
+  readonly #confinement?: Confinement;
 
-  constructor(backend: Backend, workspace: string) {
+  constructor(backend: Backend, workspace: string, confinement?: Confinement) {
+    this.#owners = new Owners(backend, workspace);
+    this.#confinement = confinement;
     this.#backend = backend;
     this.#workspace = workspace;
     this.#partition = partitions.threads(workspace);
   }
 
   async get(id: string): Promise<StoredThread | undefined> {
-    const item = await this.#backend.table.get<ThreadItem>(this.#key(id));
-    const thread = item && readThread(item);
-    return thread && 'goneAt' in thread ? undefined : thread;
+    return this.#visible(await this.#read(id));
   }
 
   /** Undefined once that life of the thread has ended, also if its id is in use again. */
@@ -113,7 +135,9 @@ export class Threads {
     return thread?.inner === inner ? thread : undefined;
   }
 
-  list(from: ListFrom): Listing<StoredThread> {
+  /** With an owner, only their threads are read. */
+  list(from: ListFrom, owner = this.#confinement?.owner): Listing<StoredThread> {
+    if (owner !== undefined) return this.#ofOwner(owner, from);
     return list(this.#backend.table, { listed: this.#partition }, readThread, from) as Listing<StoredThread>;
   }
 
@@ -131,11 +155,9 @@ export class Threads {
     let found: StoredThread | Tombstone | undefined = given.read;
     // A round is lost only to a write that changed the thread's life or its retention, so few are.
     for (;;) {
-      if (!found) {
-        const item = await this.#backend.table.get<ThreadItem>(this.#key(id));
-        found = item && readThread(item);
-      }
-      const live = found && !('goneAt' in found) ? found : undefined;
+      found ??= await this.#read(id);
+      const live = this.#visible(found);
+      if (!live && this.#confinement) throw noSuchThread(id);
       const thread = live
         ? await this.#change(live, change, given.defaultDays)
         : await this.#create(id, change, found as Tombstone | undefined);
@@ -144,10 +166,24 @@ export class Threads {
     }
   }
 
+  /** Makes a thread under an id that the service chose. If that id has one, it is returned as it is. */
+  async create(id: string, change: ThreadChange): Promise<{ thread: StoredThread; created: boolean }> {
+    const owner = this.#confinement?.owner ?? change.owner;
+    for (;;) {
+      const found = await this.#read(id);
+      if (found && !('goneAt' in found)) {
+        if (!this.#visible(found)) throw noSuchThread(id);
+        return { thread: found, created: false };
+      }
+      const thread = await this.#create(id, { ...change, owner }, found);
+      if (thread) return { thread, created: true };
+    }
+  }
+
   /** One write hides all of the thread and hands it to the janitor. With `unlessUsed`, a use since the read wins. */
   async markGone(thread: StoredThread, { unlessUsed = false } = {}): Promise<void> {
     const goneAt = this.#backend.now();
-    const cleared = { title: undefined, metadata: undefined, agents: undefined, lpk: undefined, lsk: undefined };
+    const cleared = { title: undefined, metadata: undefined, agents: undefined, lpk: undefined };
     const set = { goneAt, ...cleared, ...dueKeys('due:erase', thread.inner, goneAt) };
     await this.#backend.table.update(
       this.#key(thread.id),
@@ -173,49 +209,89 @@ export class Threads {
     await this.#backend.table.delete(this.#key(place), holds({ inner }));
   }
 
+  async #read(id: string): Promise<StoredThread | Tombstone | undefined> {
+    const item = await this.#backend.table.get<ThreadItem>(this.#key(id));
+    return item && readThread(item);
+  }
+
+  #visible(found: StoredThread | Tombstone | undefined): StoredThread | undefined {
+    if (!found || 'goneAt' in found) return undefined;
+    return !this.#confinement || found.owner === this.#confinement.owner ? found : undefined;
+  }
+
+  async *#ofOwner(owner: string, from: ListFrom): Listing<StoredThread> {
+    const pageSize = Math.min(from.pageSize ?? BATCH_GET_ITEMS, BATCH_GET_ITEMS);
+    for await (const links of inBatches(this.#owners.links(owner, { ...from, pageSize }), pageSize)) {
+      const ids = links.map(({ value }) => this.#key(value.id));
+      const items = await this.#backend.table.getMany<ThreadItem>(ids);
+      for (const { position, value: link } of links) {
+        const item = items.find(({ inner }) => inner === link.inner);
+        const thread = this.#visible(item && readThread(assertReadable(item)));
+        if (thread?.owner === owner) yield { position, value: thread };
+      }
+    }
+  }
+
+  /** The link is written before the thread has its owner, so that neither a list nor an erasure can miss the thread. */
+  #link({ id, inner, position }: Pick<StoredThread, 'id' | 'inner' | 'position'>, owner: string): Promise<void> {
+    return this.#owners.link({ owner, position, id, inner, since: this.#confinement?.since ?? this.#backend.now() });
+  }
+
   async #create(id: string, change: ThreadChange, tombstone?: Tombstone): Promise<StoredThread | undefined> {
     const { table, now, randomId, nextPosition } = this.#backend;
     const identity = { workspace: this.#workspace, id };
     if (tombstone) {
       // The janitor must still find the old life's data. `#` is in no thread id.
-      const { inner, goneAt } = tombstone;
-      await table.put(
-        { ...this.#key(`#${inner}`), ...identity, inner, goneAt, ...dueKeys('due:erase', inner, goneAt) },
-        IS_NEW,
-      );
+      const { inner, goneAt, owner, position } = tombstone;
+      const kept = { ...identity, inner, goneAt, ...(owner && { owner, lsk: position }), v: threadFormat(owner) };
+      await table.put({ ...this.#key(`#${inner}`), ...kept, ...dueKeys('due:erase', inner, goneAt) }, IS_NEW);
     }
     const inner = randomId();
+    const position = nextPosition(inner);
+    const owner = change.owner ?? undefined;
+    if (owner) await this.#link({ id, inner, position }, owner);
     const item: ThreadItem = {
       ...this.#key(id),
       ...identity,
       ...this.#attributes(inner, change, undefined),
       inner,
+      owner,
       agents: change.agent ? new Set([change.agent]) : undefined,
       createdAt: now(),
       lpk: this.#partition,
-      lsk: nextPosition(inner),
+      lsk: position,
     };
-    return (await table.put(item, tombstone ? holds({ inner: tombstone.inner }) : IS_NEW))
-      ? (readThread(item) as StoredThread)
-      : undefined;
+    if (await table.put({ ...item, v: threadFormat(owner) }, tombstone ? holds({ inner: tombstone.inner }) : IS_NEW))
+      return readThread(item) as StoredThread;
+    // A retried write may be refused by its own first attempt, and that thread needs its link.
+    if (owner && !(await this.living({ id, inner }))) await this.#owners.unlink({ owner, position });
+    return undefined;
   }
 
   async #change(thread: StoredThread, change: ThreadChange, defaultDays?: number): Promise<StoredThread | undefined> {
-    const { agent, ...fields } = change;
+    const { agent, owner: named, ...fields } = change;
+    checkOwner(thread, named);
+    const owner = thread.owner === undefined && named;
+    if (owner) await this.#link(thread, owner);
     const { retentionDays } = thread;
     const unchanged =
-      Object.values(fields).every((value) => value === undefined) && (!agent || thread.agents.includes(agent));
+      !owner &&
+      Object.values(fields).every((value) => value === undefined) &&
+      (!agent || thread.agents.includes(agent));
     if (unchanged && this.#backend.now() - thread.usedAt < slackMs(retentionDays ?? defaultDays)) return thread;
 
     const update = {
-      set: this.#attributes(thread.inner, change, retentionDays),
+      set: {
+        ...this.#attributes(thread.inner, change, retentionDays),
+        ...(owner && { owner, v: threadFormat(owner) }),
+      },
       add: agent ? { agents: new Set([agent]) } : undefined,
     };
     // The due time is made from the retention that was read, so that must still stand.
     const item = await this.#backend.table.update<ThreadItem>(
       this.#key(thread.id),
       update,
-      isLive(thread, { retentionDays }),
+      isLive(thread, { retentionDays, owner: thread.owner }),
     );
     return item && (readThread(item) as StoredThread);
   }

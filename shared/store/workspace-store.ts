@@ -1,11 +1,14 @@
 import type { Backend } from './backend.ts';
+import type { Confinement } from './confinement.ts';
 import { Deliveries } from './deliveries.ts';
 import { Documents } from './documents.ts';
 import { agentFormat, attachmentFormat } from './formats.ts';
+import { Keys } from './keys.ts';
 import { all } from './listing.ts';
+import { Owners } from './owners.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
-import type { AgentBody, AttachmentBody, KeyBody, StoredAttachment } from './records.ts';
+import type { AgentBody, AttachmentBody, StoredAttachment } from './records.ts';
 import type { ThreadRef } from './thread-ref.ts';
 import { ThreadStore } from './thread-store.ts';
 import { Threads } from './threads.ts';
@@ -14,20 +17,24 @@ import { Webhooks } from './webhooks.ts';
 /** All that one workspace has. Every key made from here holds the workspace's id. */
 export class WorkspaceStore {
   readonly id: string;
-  readonly keys: Documents<KeyBody>;
+  readonly keys: Keys;
+  readonly owners: Owners;
   readonly agents: Documents<AgentBody>;
   readonly threads: Threads;
   readonly webhooks: Webhooks;
   readonly deliveries: Deliveries;
   readonly rate: RateCounter;
   readonly #backend: Backend;
+  readonly #confinement?: Confinement;
 
-  constructor(backend: Backend, id: string) {
+  constructor(backend: Backend, id: string, confinement?: Confinement) {
     this.#backend = backend;
+    this.#confinement = confinement;
     this.id = id;
-    this.keys = new Documents(backend, partitions.keys(id));
+    this.keys = new Keys(backend, id);
+    this.owners = new Owners(backend, id);
     this.agents = new Documents(backend, partitions.agents(id), '', agentFormat);
-    this.threads = new Threads(backend, id);
+    this.threads = new Threads(backend, id, confinement);
     this.webhooks = new Webhooks(backend, id);
     this.deliveries = new Deliveries(backend, id);
     this.rate = new RateCounter(backend, id);
@@ -41,8 +48,9 @@ export class WorkspaceStore {
     return all(new Documents<AttachmentBody>(this.#backend, partitions.attachments(this.id)).list());
   }
 
-  thread({ id, inner }: Omit<ThreadRef, 'workspace'>): ThreadStore {
-    return new ThreadStore(this.#backend, { workspace: this.id, id, inner });
+  thread({ id, inner, owner }: Omit<ThreadRef, 'workspace'> & { owner?: string }): ThreadStore {
+    const hidesTraces = this.#confinement?.traces === false;
+    return new ThreadStore(this.#backend, { workspace: this.id, id, inner }, { owner, hidesTraces });
   }
 
   /** Deletes keys, webhooks, attachments and agents. It yields after each batch. */
@@ -52,6 +60,7 @@ export class WorkspaceStore {
       partitions.webhooks,
       partitions.attachments,
       partitions.agents,
+      partitions.owners,
       partitions.rate,
     ]) {
       yield* this.#backend.table.erase({ partition: partition(this.id) });

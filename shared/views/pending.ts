@@ -4,13 +4,25 @@ import { callsOf } from '../session/entries.ts';
 import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { timestamp } from './timeline.ts';
+import { visibleCall } from './visible.ts';
 
 async function ownCalls(store: ThreadStore, run: StoredRun, stepSeq: number): Promise<PendingCall[]> {
   const entry = await store.log(run.session).entry(stepSeq);
   const calls = await store.answers.stillOpen(run.id, entry?.type === 'step' ? callsOf(entry.step.parts) : []);
-  return calls.flatMap(({ id: callId, name, input, waits }) =>
-    waits ? { run: run.id, callId, kind: waits.kind, name, input, expiresAt: timestamp(waits.expiresAt) } : [],
+  const whole = calls.flatMap(({ id: callId, name, input, waits }) =>
+    waits
+      ? {
+          run: run.id,
+          callId,
+          kind: waits.kind,
+          approver: waits.approver,
+          name,
+          input,
+          expiresAt: timestamp(waits.expiresAt),
+        }
+      : [],
   );
+  return store.hidesTraces ? whole.map(visibleCall) : whole;
 }
 
 /**

@@ -7,6 +7,7 @@ import type { StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { pendingCalls } from './pending.ts';
 import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
+import { visibleRun } from './visible.ts';
 
 /** What the log says of a run, so far or at its end. */
 type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'warnings'>> &
@@ -21,7 +22,7 @@ export function sessionLink(
   store: ThreadStore,
   { id, mode }: { id: string; mode: Mode },
 ): SessionLink {
-  return { id, mode, url: `${threadUrl(baseUrl, store)}/sessions/${id}` };
+  return { id, mode, url: `${threadUrl(baseUrl, store)}/sessions/${id}`, hidesTraces: store.hidesTraces };
 }
 
 export function fileLink(baseUrl: string, store: ThreadStore, run: string, file: FileRef): RunFile {
@@ -58,10 +59,11 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
   const progress: Progress = ended ?? (await progressOf(store, run));
   const session = sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
   const endedAt = ended?.at ?? run.endedAt;
-  return {
+  const whole: Run = {
     id: run.id,
     kind: request.kind,
     thread: store.ref.id,
+    owner: run.owner ?? store.owner ?? null,
     parent: request.parent ?? null,
     attachment: run.attachment ?? null,
     agent: request.agent,
@@ -85,4 +87,5 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     startedAt: progress.startedAt === undefined ? null : timestamp(progress.startedAt),
     endedAt: endedAt === undefined ? null : timestamp(endedAt),
   };
+  return store.hidesTraces ? visibleRun(whole) : whole;
 }

@@ -9,6 +9,7 @@ export function viewThread(thread: StoredThread, { retentionDays }: Settings): T
   const expiresAt = expiryOf(thread, retentionDays);
   return {
     id: thread.id,
+    owner: thread.owner ?? null,
     title: thread.title ?? null,
     metadata: thread.metadata ?? {},
     retentionDays: thread.retentionDays ?? null,

@@ -14,6 +14,7 @@ import {
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
 import { stepWarnings, withheldWarning } from '../session/warnings.ts';
+import { visibleEntry } from './visible.ts';
 
 /** Timeline numbers for each stored entry: room for a reply, its deliverables and the end. */
 const PLACES = 100;
@@ -23,6 +24,8 @@ export interface SessionLink {
   id: string;
   mode: Mode;
   url: string;
+  /** Its entries show only what an owner may see. */
+  hidesTraces: boolean;
 }
 
 type Shown<From = TimelineEntry> = From extends unknown ? Omit<From, 'seq' | 'run' | 'at'> : never;
@@ -53,7 +56,7 @@ function showStep(step: Step): Shown {
     name,
     input,
     // A sub-agent that waits for an approval has no run yet. The approval's entry names it.
-    ...(waits ? { waitsFor: waits.kind } : childLink(child)),
+    ...(waits ? { waitsFor: waits.kind, approver: waits.approver } : childLink(child)),
   }));
   const reasoning = textOf(parts, 'reasoning') || null;
   return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage: addUsage(usage), warnings };
@@ -147,10 +150,11 @@ function show(entry: Entry, session: SessionLink): Shown[] {
 /** How one stored entry shows: as none, one or several, in order. */
 export function timelineOf(entry: Entry, session: SessionLink): TimelineEntry[] {
   const { run, seq, at } = entry;
-  return show(entry, session).map((shown, place) => ({
+  const whole = show(entry, session).map((shown, place) => ({
     seq: seq * PLACES + place,
     run,
     at: timestamp(at),
     ...shown,
   }));
+  return session.hidesTraces ? whole.flatMap((shown) => visibleEntry(shown, session.mode) ?? []) : whole;
 }

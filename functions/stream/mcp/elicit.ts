@@ -79,7 +79,7 @@ export async function takeResponses(
     const answer = answerOf(context, call);
     dismissed ||= !answer && callKey(call) in (context.mcpReq.inputResponses ?? {});
     if (!answer) continue;
-    const answerer = { services, store, run: await findRun(store, call.run), callId: call.callId, keyId: caller.keyId };
+    const answerer = { services, store, run: await findRun(store, call.run), callId: call.callId, caller };
     await answerCall(answerer, answer).catch((error) => {
       // Someone else was first, or the call has just expired. The run goes on either way.
       if (!(error instanceof Problem && ['call_answered', 'call_closed'].includes(error.code))) throw error;

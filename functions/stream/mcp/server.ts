@@ -31,14 +31,14 @@ const Arguments = z.object({
 const ResultArguments = z.object({ handle: z.string() });
 
 async function start(call: McpCall, attachment: string, given: unknown, meta: Meta): Promise<Reported> {
-  const { services, workspace, params } = call;
+  const { services, caller, workspace, params } = call;
   const { prompt, files, thread: handle } = validate(Arguments, withoutNulls(given), 'arguments');
   const bound = boundThread(call, meta);
   const thread = bound ?? (await threadOfHandle(call, handle));
   // Never the request's id, which clients reuse, nor a header, which they set once for all calls.
   const idempotencyKey = validate(IdempotencyKey.optional(), metaField(meta, 'idempotencyKey'), '_meta.idempotencyKey');
   const { store, run } = await delegate(
-    { services, workspace, thread, idempotencyKey },
+    { services, caller, workspace, thread, idempotencyKey },
     { parent: params.agent, attachment, prompt, files },
   );
   return { store, run, byHandle: !bound };

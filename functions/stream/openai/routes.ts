@@ -1,6 +1,7 @@
 import type { ChatInput, ChatModel } from '../../../shared/contract/chat.ts';
 import { Slug } from '../../../shared/contract/common.ts';
 import { Problem } from '../../../shared/contract/problem.ts';
+import { OwnerId } from '../../../shared/contract/threads.ts';
 import type { Call, Handlers } from '../../../shared/http/call.ts';
 import { submitterOf, threadHeader } from '../../../shared/http/submitter.ts';
 import { checkOutputSchema } from '../../../shared/runs/output-schema.ts';
@@ -38,7 +39,9 @@ async function send(call: Call<'createChatCompletion'>): Promise<Submitted> {
 
   // A key is good within one thread, so its retry must come to the same fresh thread.
   const key = headers['idempotency-key'];
-  const submitter = submitterOf(call, named ?? `chat-${digest(key ?? services.randomId() + services.randomId())}`);
+  const thread = named ?? `chat-${digest(key ?? services.randomId() + services.randomId())}`;
+  // OpenAI takes any text for `user`, and so did this door before threads had owners.
+  const submitter = { ...submitterOf(call, thread), user: OwnerId.safeParse(body.user).data };
   if (!named || key) return sendMessage(submitter, input);
   // OpenAI's own clients number their tries.
   return sendOnce(submitter, input, { body, isRetry: Number(headers['x-stainless-retry-count']) > 0 });

@@ -6,6 +6,7 @@ import { findInThread, findRun, findThreadStore } from '../../../shared/runs/fin
 import type { FileRef } from '../../../shared/session/entries.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
+import { showsPrompt } from '../../../shared/views/visible.ts';
 
 /** Files are what a user, a model or a tool wrote, and share the console's origin: a browser must never run them. */
 export function downloadHeaders(name: string, mediaType: string): Record<string, string> {
@@ -48,8 +49,8 @@ export const downloads: Handlers<'getDeliverable' | 'getRunFile'> = {
   async getRunFile(call) {
     const { thread, run, name } = call.params;
     const store = await findThreadStore(call.workspace, thread);
-    const { files = [] } = await (await findRun(store, run)).request();
-    const file = files.find((candidate) => candidate.name === name);
+    const { files = [], mode } = await (await findRun(store, run)).request();
+    const file = showsPrompt(store, mode) && files.find((candidate) => candidate.name === name);
     if (file) return download(call, store, file);
     throw new Problem(
       'file_not_found',

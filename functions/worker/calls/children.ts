@@ -29,7 +29,15 @@ function childCalls({ writer, store, run, request }: RunScope, only?: string): P
   const secretsFrom = run.secrets ? run.id : run.secretsFrom;
   const read = async (call: Call, { run: id, session, ...child }: Child): Promise<ChildCall> => ({
     call,
-    head: { id, session, attachment: call.name, parentRun: run.id, parentSession: run.session, secretsFrom },
+    head: {
+      id,
+      session,
+      attachment: call.name,
+      parentRun: run.id,
+      parentSession: run.session,
+      owner: run.owner,
+      secretsFrom,
+    },
     request: {
       ...child,
       kind: 'delegation',

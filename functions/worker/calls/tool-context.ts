@@ -3,9 +3,9 @@ import type { SessionReader } from '../tools/built-in/define.ts';
 import type { ToolContext } from '../tools/tool.ts';
 import { resultBytes } from './results.ts';
 
-export function toolContext({ store, run, agent, signal, limits, credentials }: ActionScope): ToolContext {
+export function toolContext({ store, thread, run, agent, signal, limits, credentials }: ActionScope): ToolContext {
   return {
-    ids: { workspace: store.ref.workspace, thread: store.ref.id, run: run.id, agent: agent.id },
+    ids: { workspace: store.ref.workspace, thread: store.ref.id, owner: thread.owner, run: run.id, agent: agent.id },
     signal,
     timeoutSeconds: limits.toolTimeoutSeconds,
     secret: credentials.secret,

@@ -7,7 +7,7 @@ export const MOST_TOOLS = 128;
 
 /** All that a tool knows of the run that calls it. It reaches neither the log nor the store. */
 export interface ToolContext {
-  ids: { workspace: string; thread: string; run: string; agent: string };
+  ids: { workspace: string; thread: string; owner?: string; run: string; agent: string };
   /** Aborts when the run is stopped. */
   signal: AbortSignal;
   /** How long a server may take to answer one call. */

@@ -23,9 +23,9 @@ const REFUSALS: Record<string, string> = {
 };
 
 function eventOf(tool: LambdaTool, input: unknown, context: ToolContext, idempotencyKey: string): object {
-  const { workspace, thread, run } = context.ids;
+  const { workspace, thread, run, owner = null } = context.ids;
   const secrets = tool.secrets && Object.fromEntries(tool.secrets.map((name) => [name, context.secret(name)]));
-  return { input, idempotencyKey, workspace, thread, run, owner: null, secrets };
+  return { input, idempotencyKey, workspace, thread, run, owner, secrets };
 }
 
 async function invoke(

@@ -28,7 +28,7 @@ export async function headersFor(
   context: ToolContext,
   target: Target,
 ): Promise<Record<string, string>> {
-  const { workspace, thread, run, agent } = context.ids;
+  const { workspace, thread, owner, run, agent } = context.ids;
   const stored = await openHeaders(services, { workspace, agent }, target);
   if (!stored) throw new ToolError("Its headers cannot be decrypted; save them again in the agent's configuration.");
   const own = target.headers?.secrets ? withSecrets(context, stored) : stored;
@@ -36,8 +36,15 @@ export async function headersFor(
   const client = Object.keys(own).some((name) => /^user-agent$/i.test(name))
     ? undefined
     : { 'User-Agent': 'subthread' };
-  const ids = { 'X-Workspace-Id': workspace, 'X-Thread-Id': thread, 'X-Run-Id': run };
-  return { ...client, ...own, ...ids, 'Accept-Encoding': 'identity' };
+  const ids = {
+    'X-Workspace-Id': workspace,
+    'X-Thread-Id': thread,
+    'X-Run-Id': run,
+    ...(owner && { 'X-Owner-Id': owner }),
+  };
+  // An agent may have a header of this name from before threads had owners. It must never pass for the real one.
+  const others = Object.entries(own).filter(([name]) => !owner || !/^x-owner-id$/i.test(name));
+  return { ...client, ...Object.fromEntries(others), ...ids, 'Accept-Encoding': 'identity' };
 }
 
 /** Stores bytes that a tool returned. Without a usable name of their own, they take the tool's. */
