@@ -1,8 +1,15 @@
+import type { ForkInput, RewindInput } from '../contract/rewinds.ts';
 import type { ExportLine } from '../contract/streamed.ts';
 import type { Thread, ThreadInput } from '../contract/threads.ts';
 import { connectionFailed } from './error.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
+import { postOnce } from './once.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
+
+export interface RewindOptions extends CallOptions {
+  /** Default: a random one. A repeat with the same key does nothing more. */
+  idempotencyKey?: string;
+}
 
 export class Threads {
   readonly #transport: Transport;
@@ -26,6 +33,16 @@ export class Threads {
 
   async delete(thread: string, { signal }: CallOptions = {}): Promise<void> {
     return this.#transport.json({ method: 'DELETE', path: path`/v1/threads/${thread}`, repeat: 'unsafe', signal });
+  }
+
+  /** Undoes the top-level run `before` and every later one, in all the thread's sessions. */
+  async rewind(thread: string, input: RewindInput, { idempotencyKey, signal }: RewindOptions = {}): Promise<Thread> {
+    return postOnce(this.#transport, { path: path`/v1/threads/${thread}/rewind`, body: input, signal }, idempotencyKey);
+  }
+
+  /** Makes a new thread that remembers what this one did before the run `before`, or does now. */
+  async fork(thread: string, input: ForkInput = {}, { idempotencyKey, signal }: RewindOptions = {}): Promise<Thread> {
+    return postOnce(this.#transport, { path: path`/v1/threads/${thread}/forks`, body: input, signal }, idempotencyKey);
   }
 
   /** All of the thread, a line at a time. It throws if the export is cut off. */
