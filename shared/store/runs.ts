@@ -51,7 +51,12 @@ type Outline = Pick<RunRequest, 'kind' | 'agent' | 'parent' | 'mode' | 'nested'>
 /** How many workers in a row have died on a run, with `seq` as its newest entry. */
 export interface Crashes {
   seq: number;
+  /** Deaths that count against the run. */
   count: number;
+  /** Deaths of workers that it shared with other sessions. They count against none. */
+  shared?: number;
+  /** If the latest attempt fails, or has, no other session can be the cause. */
+  answerable?: true;
 }
 
 /** A model call that has failed and is tried again. It is over once the log has an entry after `seq`. */
