@@ -134,6 +134,11 @@ export class Table {
     }
   }
 
+  /** An index's own rows, which hold only keys, and may be stale. */
+  async *indexRows<IndexRow extends Key>(index: IndexName, range: Range): AsyncGenerator<IndexRow> {
+    for await (const page of this.#pages(range, index)) yield* page as IndexRow[];
+  }
+
   /** Deletes a range, a batch at a time. It yields after each, so that a caller can stop. */
   async *erase(range: Range): AsyncGenerator<void> {
     for await (const page of this.#pages({ ...range, pageSize: BATCH_WRITE_ITEMS })) {
