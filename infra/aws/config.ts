@@ -116,6 +116,7 @@ const Props = z.strictObject({
   throttleRate: whole(1, 1_000_000).default(1_000),
   throttleBurst: whole(1, 1_000_000).default(1_000),
   rateLimit: whole(1, 100_000_000).optional(),
+  ownerRateLimit: whole(1, 100_000_000).optional(),
   alarmTopic: construct<SubthreadProps['alarmTopic']>('ITopic').optional(),
   accessLogs: Switch.default(false),
   logLevel: z.enum(LOG_LEVELS).default('INFO'),

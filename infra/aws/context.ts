@@ -59,6 +59,7 @@ const SETTINGS = {
   throttleRate: number,
   throttleBurst: number,
   rateLimit: number,
+  ownerRateLimit: number,
   alarmTopicArn: arn('sns', ''),
   accessLogs: boolean,
   logLevel: plain,

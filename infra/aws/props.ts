@@ -175,6 +175,11 @@ export interface SubthreadProps {
    * @default 30000
    */
   readonly rateLimit?: number;
+  /**
+   * The requests that one owner's keys may send in a minute. It counts as half of `rateLimit` at most.
+   * @default 600
+   */
+  readonly ownerRateLimit?: number;
 
   /**
    * Told when an alarm is raised and when it clears. Its policy must let CloudWatch publish.

@@ -45,6 +45,7 @@ export function settingsVariables(
     SUBTHREAD_BROWSER_ORIGINS: config.browserOrigins.join(),
     SUBTHREAD_RETENTION_DAYS: config.retentionDays?.toString(),
     SUBTHREAD_RATE_LIMIT: config.rateLimit?.toString(),
+    SUBTHREAD_OWNER_RATE_LIMIT: config.ownerRateLimit?.toString(),
     SUBTHREAD_STREAM_SECONDS: String(STREAM_SECONDS),
     SUBTHREAD_PURGE_GRACE_SECONDS: String(Math.max(...Object.values(TIMEOUT_SECONDS)) + PURGE_MARGIN_SECONDS),
     SUBTHREAD_LOG_LEVEL: config.logLevel,

@@ -14,12 +14,25 @@ export class Keys {
     return this.#transport.json({ method: 'POST', path: '/v1/keys', body: input, repeat: 'unsafe', signal });
   }
 
-  list(options?: ListOptions & { workspace?: string }): Listing<Key> {
+  list(options?: ListOptions & { workspace?: string; owner?: string }): Listing<Key> {
     return listing(this.#transport, '/v1/keys', options);
   }
 
   async delete(id: string, { signal }: CallOptions = {}): Promise<void> {
     return this.#transport.json({ method: 'DELETE', path: path`/v1/keys/${id}`, repeat: 'unsafe', signal });
+  }
+}
+
+export class Owners {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  /** Erases all their threads and keys. */
+  async delete(owner: string, { signal }: CallOptions = {}): Promise<void> {
+    return this.#transport.json({ method: 'DELETE', path: path`/v1/owners/${owner}`, signal });
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Me, Providers } from '../contract/access.ts';
 import type { Run } from '../contract/runs.ts';
-import { Keys, Workspaces } from './access.ts';
+import { Keys, Owners, Workspaces } from './access.ts';
 import { Agents, Attachments } from './agents.ts';
 import { Files } from './files.ts';
 import { type Delegation, type Message, type RunOptions, Runs, runToEnd } from './runs.ts';
@@ -19,6 +19,7 @@ export class SubthreadClient {
   readonly files: Files;
   readonly webhooks: Webhooks;
   readonly keys: Keys;
+  readonly owners: Owners;
   readonly workspaces: Workspaces;
   readonly #transport: Transport;
 
@@ -34,6 +35,7 @@ export class SubthreadClient {
     this.files = new Files(transport);
     this.webhooks = new Webhooks(transport);
     this.keys = new Keys(transport);
+    this.owners = new Owners(transport);
     this.workspaces = new Workspaces(transport);
   }
 

@@ -1,12 +1,12 @@
 import type { ForkInput, RewindInput } from '../contract/rewinds.ts';
 import type { ExportLine } from '../contract/streamed.ts';
-import type { Thread, ThreadInput } from '../contract/threads.ts';
+import type { NewThreadInput, Thread, ThreadInput } from '../contract/threads.ts';
 import { connectionFailed } from './error.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { postOnce } from './once.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
-export interface RewindOptions extends CallOptions {
+export interface OnceOptions extends CallOptions {
   /** Default: a random one. A repeat with the same key does nothing more. */
   idempotencyKey?: string;
 }
@@ -18,8 +18,13 @@ export class Threads {
     this.#transport = transport;
   }
 
-  list(options?: ListOptions & { agent?: string }): Listing<Thread> {
+  list(options?: ListOptions & { agent?: string; owner?: string }): Listing<Thread> {
     return listing(this.#transport, '/v1/threads', options);
+  }
+
+  /** Makes a thread with a random id, which is the only way for an owner key. */
+  async create(input: NewThreadInput = {}, { idempotencyKey, signal }: OnceOptions = {}): Promise<Thread> {
+    return postOnce(this.#transport, { path: '/v1/threads', body: input, signal }, idempotencyKey);
   }
 
   async get(thread: string, { signal }: CallOptions = {}): Promise<Thread> {
@@ -36,12 +41,12 @@ export class Threads {
   }
 
   /** Undoes the top-level run `before` and every later one, in all the thread's sessions. */
-  async rewind(thread: string, input: RewindInput, { idempotencyKey, signal }: RewindOptions = {}): Promise<Thread> {
+  async rewind(thread: string, input: RewindInput, { idempotencyKey, signal }: OnceOptions = {}): Promise<Thread> {
     return postOnce(this.#transport, { path: path`/v1/threads/${thread}/rewind`, body: input, signal }, idempotencyKey);
   }
 
   /** Makes a new thread that remembers what this one did before the run `before`, or does now. */
-  async fork(thread: string, input: ForkInput = {}, { idempotencyKey, signal }: RewindOptions = {}): Promise<Thread> {
+  async fork(thread: string, input: ForkInput = {}, { idempotencyKey, signal }: OnceOptions = {}): Promise<Thread> {
     return postOnce(this.#transport, { path: path`/v1/threads/${thread}/forks`, body: input, signal }, idempotencyKey);
   }
 

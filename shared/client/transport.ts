@@ -1,4 +1,5 @@
 import type { Upload } from '../contract/files.ts';
+import { Credentials, type KeySource } from './credentials.ts';
 import { connectionFailed, refusal, SubthreadError, unexpectedAnswer } from './error.ts';
 import { backOff, type Repeat, type RetryOptions } from './retry.ts';
 
@@ -8,8 +9,11 @@ const SILENCE_MS = 60_000;
 export interface ClientOptions extends RetryOptions {
   /** The base URL, with its stage if it has one. It may come straight from the environment: undefined is refused. */
   url: string | undefined;
-  /** An API key. Only `health` and `openApi` need none. */
-  key?: string;
+  /**
+   * An API key. Only `health` and `openApi` need none. For a key that expires, pass a function that fetches one: it is
+   * called at the first request, and again whenever its key is refused.
+   */
+  key?: KeySource;
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
 }
 
@@ -56,11 +60,13 @@ function given(values: object = {}): [string, string][] {
 export class Transport {
   readonly url: string;
   readonly #options: ClientOptions;
+  readonly #credentials: Credentials;
   #reached = false;
 
   constructor(options: ClientOptions) {
     this.url = baseUrl(options.url);
     this.#options = options;
+    this.#credentials = new Credentials(options.key);
   }
 
   /** Whether any request has succeeded. */
@@ -105,13 +111,21 @@ export class Transport {
     throw unexpectedAnswer(response, response.url || this.url);
   }
 
-  async once<Result>(request: ApiRequest, read: (response: Response) => Promise<Result>): Promise<Result> {
+  once<Result>(request: ApiRequest, read: (response: Response) => Promise<Result>): Promise<Result> {
+    return this.#credentials.use((key) => this.#request(key?.trim(), request, read));
+  }
+
+  async #request<Result>(
+    key: string | undefined,
+    request: ApiRequest,
+    read: (response: Response) => Promise<Result>,
+  ): Promise<Result> {
     const { method = 'GET', signal } = request;
     const { fetch: send = fetch } = this.#options;
     const query = new URLSearchParams(given(request.query)).toString();
     const url = this.url + request.path;
     const body = JSON.stringify(request.body);
-    const headers = this.#headers({ ...request.headers, 'Content-Type': body && 'application/json' });
+    const headers = this.#headers(key, { ...request.headers, 'Content-Type': body && 'application/json' });
     const silence = new AbortController();
     const timer = setTimeout(() => silence.abort(new Error('no answer came')), SILENCE_MS);
     try {
@@ -193,8 +207,7 @@ export class Transport {
     return error instanceof SubthreadError ? error : connectionFailed(url, error);
   }
 
-  #headers(more: object): Record<string, string> {
-    const key = this.#options.key?.trim();
+  #headers(key: string | undefined, more: object): Record<string, string> {
     const headers = given({ Authorization: key ? `Bearer ${key}` : undefined, ...more });
     const [bad] = headers.find(([, value]) => /[^ -~]/.test(value)) ?? [];
     if (bad) throw new SubthreadError('invalid_options', `${bad}: use printable ASCII characters only.`);

@@ -85,13 +85,18 @@ function successHeaders({ answer, headers = [], dialect }: Route): z.ZodObject |
 function tagOf({ path, dialect }: Route): string {
   if (/\/(delegations|messages)$/.test(path)) return 'runs';
   return (
-    dialect ?? path.match(/keys|webhooks|workspaces|agents|attachments|threads|runs|sessions/g)?.at(-1) ?? 'service'
+    dialect ??
+    path.match(/keys|owners|webhooks|workspaces|agents|attachments|threads|runs|sessions/g)?.at(-1) ??
+    'service'
   );
 }
 
-function whoMay({ access }: Route): string {
-  if (typeof access !== 'string') return `Needs the scope ${access.map((scope) => `\`${scope}\``).join(' or ')}.`;
-  return { public: 'Needs no key.', key: 'Needs any key.', root: 'Needs the root key.' }[access];
+function whoMay({ access, owners }: Route): string {
+  if (access === 'public') return 'Needs no key.';
+  if (access === 'root') return 'Needs the root key.';
+  const anyOf = (scopes: readonly string[]): string => scopes.map((scope) => `\`${scope}\``).join(' or ');
+  const needs = access === 'key' ? 'Needs any key.' : `Needs the scope ${anyOf(access)}.`;
+  return `${needs} ${owners ? `Open to owner keys with ${anyOf(owners)}.` : 'Closed to owner keys.'}`;
 }
 
 function operation(operationId: string, route: Route): ZodOpenApiOperationObject {

@@ -15,6 +15,7 @@ import { ungrouped } from './grouped-routes.ts';
 import { checkOwnerRequest } from './owner-key.ts';
 import { createRateLimit } from './rate-limit.ts';
 import { baseUrlOf, readBody, readParameters, readQuery } from './request.ts';
+import { revocable } from './revocable.ts';
 
 interface HttpResult {
   statusCode: number;
@@ -70,7 +71,7 @@ export function createHttpHandler<Via extends Route['via']>(
       if (!route || !handle) throw noRoute(event.httpMethod, event.path);
       const principal = route.access === 'public' ? undefined : await authenticate(event.headers.authorization);
       if (principal) {
-        await admit(principal.workspace);
+        await admit(principal.workspace, principal.caller.owner);
         authorize(principal.caller, route);
       }
       const asked = {
@@ -88,6 +89,8 @@ export function createHttpHandler<Via extends Route['via']>(
         workspace: principal?.workspace,
         ...asked,
       });
+      if (answer.body && route.answer === 'text/event-stream')
+        answer.body = revocable(answer.body, () => authenticate(event.headers.authorization));
       return resultOf(answer.status ?? route.statuses[0] ?? 200, answer);
     } catch (error) {
       const problem = toProblem(error);

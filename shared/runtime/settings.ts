@@ -54,6 +54,8 @@ export interface Settings {
   streamSeconds: number;
   /** The requests that one workspace may send in a minute. */
   rateLimit: number;
+  /** Those that one owner's keys may send. */
+  ownerRateLimit: number;
   logLevel: (typeof LOG_LEVELS)[number];
 }
 
@@ -139,6 +141,7 @@ const Variables = z.object({
   SUBTHREAD_PURGE_GRACE_SECONDS: whole.default(1_020),
   SUBTHREAD_STREAM_SECONDS: whole.default(240),
   SUBTHREAD_RATE_LIMIT: whole.default(30_000),
+  SUBTHREAD_OWNER_RATE_LIMIT: whole.default(600),
   SUBTHREAD_LOG_LEVEL: z.string().toUpperCase().pipe(z.enum(LOG_LEVELS)).default('INFO'),
   SUBTHREAD_OPENAI_API: z.enum(['responses', 'chat'], 'use "responses" or "chat"').optional(),
   OPENAI_BASE_URL: url.optional(),
@@ -230,6 +233,7 @@ export function readSettings(env: Environment): Settings {
     purgeGraceSeconds: variables.SUBTHREAD_PURGE_GRACE_SECONDS,
     streamSeconds: variables.SUBTHREAD_STREAM_SECONDS,
     rateLimit: variables.SUBTHREAD_RATE_LIMIT,
+    ownerRateLimit: variables.SUBTHREAD_OWNER_RATE_LIMIT,
     logLevel: variables.SUBTHREAD_LOG_LEVEL,
   };
 }
