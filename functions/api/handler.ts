@@ -1,5 +1,6 @@
 import { createHttpHandler, type HttpHandlers } from '../../shared/http/stack.ts';
 import type { Services } from '../../shared/runtime/services.ts';
+import { agentVersions } from './agent-versions.ts';
 import { agents } from './agents.ts';
 import { attachments } from './attachments.ts';
 import { deliveries } from './deliveries.ts';
@@ -18,6 +19,7 @@ export function createApiHandler(services: Services): HttpHandlers['api'] {
     ...keys,
     ...workspaces,
     ...agents,
+    ...agentVersions,
     ...attachments,
     ...threads,
     ...runs,

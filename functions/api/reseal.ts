@@ -3,7 +3,7 @@ import { resealTarget } from '../../shared/runtime/sealing.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import { openSecret, sealSecret, unexpired } from '../../shared/runtime/signing.ts';
 import type { ListFrom, Listing } from '../../shared/store/listing.ts';
-import { type StoredTool, type Target, targetsOf } from '../../shared/store/records.ts';
+import { revisionOf, type StoredTool, type Target, targetsOf } from '../../shared/store/records.ts';
 import type { SigningSecret } from '../../shared/store/webhooks.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
 import { untilWritten } from './versioned.ts';
@@ -24,7 +24,8 @@ export function resealAgent(
     const stale = before ? targetsOf(before).filter(isStale).length : 0;
     if (!before || stale === 0) return { agent: id, status: 'current' };
     const tools: StoredTool[] = await Promise.all(before.tools.map((tool) => ('url' in tool ? reseal(tool) : tool)));
-    const after = { ...before, tools, endpoint: before.endpoint && (await reseal(before.endpoint)) };
+    const endpoint = before.endpoint && (await reseal(before.endpoint));
+    const after = { ...before, tools, endpoint, revision: revisionOf(before) };
     const left = targetsOf(after).filter(isStale).length;
     if (left < stale && !(await workspace.agents.replace(id, after, before))) return undefined;
     return { agent: id, status: left > 0 ? 'unreadable' : 'resealed' };

@@ -1,5 +1,6 @@
 import type { Measure } from '../../shared/runtime/metrics.ts';
 import type { Services } from '../../shared/runtime/services.ts';
+import type { VersionErasure } from '../../shared/store/agent-versions.ts';
 import type { Tombstone } from '../../shared/store/threads.ts';
 import type { StoredWorkspace } from '../../shared/store/workspaces.ts';
 
@@ -37,6 +38,13 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   await workspace.threads.forget(tombstone);
   log.info('thread erased', { workspace: tombstone.workspace, thread: tombstone.id });
   pass.measure({ ThreadsErased: 1 });
+}
+
+/** The deletion that scheduled this may have failed afterwards, and then the agent keeps its versions. */
+export async function eraseVersions(pass: Pass, erasure: VersionErasure): Promise<void> {
+  const { agents, agentVersions } = pass.services.deployment.workspace(erasure.workspace);
+  const lives = (await agents.get(erasure.agent))?.inner === erasure.inner;
+  if (lives || (await finish(pass, agentVersions.erase(erasure.inner)))) await agentVersions.forget(erasure);
 }
 
 /** Deletes the workspace's threads like any others. Its own item goes in the first quiet pass that finds none left. */

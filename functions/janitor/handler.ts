@@ -3,7 +3,7 @@ import { createMeasure } from '../../shared/runtime/metrics.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import type { Due } from '../../shared/store/deployment.ts';
 import { expiryOf, lifeMs } from '../../shared/store/threads.ts';
-import { eraseThread, eraseWorkspace, type Pass } from './erase.ts';
+import { eraseThread, eraseVersions, eraseWorkspace, type Pass } from './erase.ts';
 import { revive } from './revive.ts';
 
 /** A pass stops this long before its function would be killed. What it leaves is still due in the next. */
@@ -20,6 +20,8 @@ async function attend(pass: Pass, due: Due): Promise<void> {
       return deployment.workspace(due.delivery.thread.workspace).deliveries.attend(due.delivery);
     case 'tombstone':
       return eraseThread(pass, due.tombstone);
+    case 'versions':
+      return eraseVersions(pass, due.erasure);
     case 'workspace':
       return eraseWorkspace(pass, due.workspace);
     case 'thread': {
@@ -36,7 +38,7 @@ export function createJanitorHandler(services: Services): JanitorHandler {
 
   return async (_, context) => {
     const pass: Pass = { services, measure, hasTime: () => context.getRemainingTimeInMillis() > MARGIN_MS };
-    const shards = (['due:run', 'due:erase', 'due:delivery'] as const).flatMap((name) =>
+    const shards = (['due:run', 'due:erase', 'due:delivery', 'due:versions'] as const).flatMap((name) =>
       deployment.scheduled(name, now()),
     );
     if (settings.retentionDays) shards.push(...deployment.scheduled('idle', now() - lifeMs(settings.retentionDays)));

@@ -1,3 +1,4 @@
+import type { AgentVersion, RestoreInput } from '../contract/agent-versions.ts';
 import type { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPatch } from '../contract/agents.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type ApiRequest, type CallOptions, path, type Transport } from './transport.ts';
@@ -13,6 +14,10 @@ function write(method: ApiRequest['method'], to: string, body: unknown, options:
   const { ifMatch, ifNoneMatch, signal } = options;
   const repeat = ifMatch || ifNoneMatch || method === 'DELETE' ? 'unsafe' : 'safe';
   return { method, path: to, body, headers: { 'If-Match': ifMatch, 'If-None-Match': ifNoneMatch }, repeat, signal };
+}
+
+function versionPath(agent: string, version: number): string {
+  return path`/v1/agents/${agent}/versions/${String(version)}`;
 }
 
 export class Agents {
@@ -41,6 +46,27 @@ export class Agents {
 
   async delete(agent: string, options?: WriteOptions): Promise<void> {
     return this.#transport.json(write('DELETE', path`/v1/agents/${agent}`, undefined, options));
+  }
+
+  /** Its last 100 versions, newest first. */
+  versions(agent: string, options?: ListOptions): Listing<AgentVersion> {
+    return listing(this.#transport, path`/v1/agents/${agent}/versions`, options);
+  }
+
+  async version(agent: string, version: number, { signal }: CallOptions = {}): Promise<AgentVersion> {
+    return this.#transport.json({ path: versionPath(agent, version), signal });
+  }
+
+  /** Saves an earlier version as the next one. Its tools keep the headers that the agent has now. */
+  async restore(
+    agent: string,
+    version: number,
+    options: RestoreInput & Omit<WriteOptions, 'ifNoneMatch'> = {},
+  ): Promise<Agent> {
+    const { dropMissingHeaders } = options;
+    return this.#transport.json(
+      write('POST', `${versionPath(agent, version)}/restore`, { dropMissingHeaders }, options),
+    );
   }
 
   /** Every agent and attachment under it. */

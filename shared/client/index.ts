@@ -1,4 +1,5 @@
 export type { Key, KeyInput, Me, NewKey, Providers, Resealed, Scope, Workspace } from '../contract/access.ts';
+export type { AgentDefinition, AgentVersion } from '../contract/agent-versions.ts';
 export type {
   Agent,
   AgentInput,

@@ -195,7 +195,7 @@ export const AgentInput = z
     limits: z.strictObject(limits).partial(),
     contextTokens: z.int().min(CONTEXT_TOKENS.min).max(CONTEXT_TOKENS.max),
     endpoint: z.strictObject(target).nullable(),
-    ...readOnly('id', 'etag', 'createdAt', 'updatedAt'),
+    ...readOnly('id', 'version', 'etag', 'createdAt', 'updatedAt'),
   })
   .partial()
   .meta({ id: 'AgentInput' });
@@ -217,6 +217,7 @@ export const Agent = z
     limits: z.object(limits),
     contextTokens: z.int(),
     endpoint: z.object(shownTarget).nullable(),
+    version: z.int().meta({ description: 'Starts at 1, and is raised by each save that changes something.' }),
     ...versioned,
   })
   .meta({ id: 'Agent' });

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Key, KeyInput, Me, NewKey, Providers, Resealed, Workspace } from './access.ts';
+import { AGENT_VERSION_ROUTES, VersionNumber } from './agent-versions.ts';
 import { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPatch } from './agents.ts';
 import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } from './common.ts';
 import { DOOR_ROUTES } from './door-routes.ts';
@@ -16,6 +17,7 @@ export const PATH_PARAMETERS = {
   workspace: Slug,
   key: OpaqueId,
   agent: Slug,
+  version: VersionNumber,
   attachment: Slug,
   thread: ThreadId,
   owner: OwnerId,
@@ -164,6 +166,7 @@ export const ROUTES = {
   putAgent: { ...put, path: AGENT, summary: 'Create or replace an agent', body: AgentInput, answer: Agent },
   patchAgent: { ...patch, path: AGENT, summary: 'Change an agent', body: AgentInput, answer: Agent },
   deleteAgent: { ...remove, path: AGENT, summary: 'Delete an agent and its own attachments' },
+  ...AGENT_VERSION_ROUTES,
   getAgentTree: {
     ...get,
     via: 'stream',

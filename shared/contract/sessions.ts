@@ -48,6 +48,7 @@ export const TimelineEntry = z
     entry.extend({
       type: z.literal('step'),
       model: z.string(),
+      agentVersion: z.int().nullable().meta({ description: 'null: an earlier release took the step.' }),
       text: z.string(),
       reasoning: z.string().nullable(),
       toolCalls: z.array(ToolCall),

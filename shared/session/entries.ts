@@ -63,6 +63,8 @@ export type StepPart = { type: 'text' | 'reasoning'; text: string; options?: Pro
 
 export interface Step {
   model: string;
+  /** The version of the agent that took the step. The first release stored none. */
+  agentVersion?: number;
   parts: StepPart[];
   usage: Usage;
   /** Our estimate of the request, in tokens. Against `usage` it corrects later estimates. */

@@ -2,6 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Clients } from '../runtime/clients.ts';
 import type { Settings } from '../runtime/settings.ts';
 import type { SessionState } from '../session/state.ts';
+import { VERSION_ERASURE_PREFIX, type VersionErasure } from './agent-versions.ts';
 import type { Backend } from './backend.ts';
 import { Bucket } from './bucket.ts';
 import type { Confinement } from './confinement.ts';
@@ -24,6 +25,7 @@ const FOLDED_SIZE = 32 * 1024 * 1024;
 export type Due =
   | { kind: 'run'; store: ThreadStore; run: StoredRun }
   | { kind: 'delivery'; delivery: StoredDelivery }
+  | { kind: 'versions'; erasure: VersionErasure }
   | { kind: 'thread'; thread: StoredThread }
   | { kind: 'tombstone'; tombstone: Tombstone }
   | { kind: 'expired'; remove(): Promise<unknown> }
@@ -81,6 +83,7 @@ export class Deployment {
     if (item.sk.startsWith(ERASURE_PREFIX)) return { kind: 'owner', erasure: item as Key & Erasure };
     if (item.pk === partitions.workspaces)
       return { kind: 'workspace', workspace: readWorkspace(item as WorkspaceItem) };
+    if (item.sk.startsWith(VERSION_ERASURE_PREFIX)) return { kind: 'versions', erasure: item as VersionErasure };
     if (item.sk.startsWith(DELIVERY_PREFIX)) return { kind: 'delivery', delivery: item as DeliveryItem };
     if (item.sk.startsWith(RUN_PREFIX)) {
       const [, workspace = '', inner = ''] = item.pk.split('#');

@@ -8,6 +8,7 @@ export const partitions = {
   workspaces: 'workspaces',
   keys: (workspace: string): string => `keys#${workspace}`,
   agents: (workspace: string): string => `agents#${workspace}`,
+  agentVersions: (workspace: string): string => `versions#${workspace}`,
   attachments: (workspace: string): string => `attachments#${workspace}`,
   webhooks: (workspace: string): string => `webhooks#${workspace}`,
   threads: (workspace: string): string => `threads#${workspace}`,
@@ -31,7 +32,7 @@ export const DUE_SHARDS = 8;
  * `due:*`: look at it from this time on. Runs stand apart, so that no backlog of other work holds them up.
  * `idle`: a thread last used at this time, which has no retention of its own.
  */
-export type Schedule = 'due:run' | 'due:erase' | 'due:delivery' | 'idle';
+export type Schedule = 'due:run' | 'due:erase' | 'due:delivery' | 'due:versions' | 'idle';
 
 export interface DueKeys {
   dpk?: string;

@@ -69,8 +69,23 @@ export interface AgentBody {
   limits: Partial<AgentLimits>;
   contextTokens?: number;
   endpoint?: Target;
+  revision?: Revision;
 }
 export type StoredAgent = AgentBody & Stamped;
+
+/** The API's `version` of an agent, and the save that made it. `Stamped.version` is the ETag. */
+export interface Revision {
+  number: number;
+  at: number;
+  keyId?: string;
+  changed?: string[];
+  restoredFrom?: number;
+}
+
+/** An agent that the first release saved has no revision, and counts as version 1. */
+export function revisionOf({ revision, updatedAt }: StoredAgent): Revision {
+  return revision ?? { number: 1, at: updatedAt };
+}
 
 /** All of an agent that can have headers. */
 export function targetsOf({ tools, endpoint }: Pick<AgentBody, 'tools' | 'endpoint'>): Target[] {

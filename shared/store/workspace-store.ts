@@ -1,3 +1,4 @@
+import { AgentVersions } from './agent-versions.ts';
 import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
 import { Deliveries } from './deliveries.ts';
@@ -20,6 +21,7 @@ export class WorkspaceStore {
   readonly keys: Keys;
   readonly owners: Owners;
   readonly agents: Documents<AgentBody>;
+  readonly agentVersions: AgentVersions;
   readonly threads: Threads;
   readonly webhooks: Webhooks;
   readonly deliveries: Deliveries;
@@ -34,6 +36,7 @@ export class WorkspaceStore {
     this.keys = new Keys(backend, id);
     this.owners = new Owners(backend, id);
     this.agents = new Documents(backend, partitions.agents(id), '', agentFormat);
+    this.agentVersions = new AgentVersions(backend, id);
     this.threads = new Threads(backend, id, confinement);
     this.webhooks = new Webhooks(backend, id);
     this.deliveries = new Deliveries(backend, id);
@@ -60,6 +63,7 @@ export class WorkspaceStore {
       partitions.webhooks,
       partitions.attachments,
       partitions.agents,
+      partitions.agentVersions,
       partitions.owners,
       partitions.rate,
     ]) {

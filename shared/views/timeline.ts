@@ -59,7 +59,16 @@ function showStep(step: Step): Shown {
     ...(waits ? { waitsFor: waits.kind, approver: waits.approver } : childLink(child)),
   }));
   const reasoning = textOf(parts, 'reasoning') || null;
-  return { type: 'step', model, text: textOf(parts), reasoning, toolCalls, usage: addUsage(usage), warnings };
+  return {
+    type: 'step',
+    model,
+    agentVersion: step.agentVersion ?? null,
+    text: textOf(parts),
+    reasoning,
+    toolCalls,
+    usage: addUsage(usage),
+    warnings,
+  };
 }
 
 function showCompacted(entry: Compacted): Shown {

@@ -88,6 +88,7 @@ export function visibleEntry(entry: TimelineEntry, mode: Mode): TimelineEntry | 
         ...place,
         ...pick(entry, 'type', 'usage'),
         model: '',
+        agentVersion: null,
         text: talks ? entry.text : '',
         reasoning: null,
         toolCalls: entry.toolCalls.map(visibleToolCall),

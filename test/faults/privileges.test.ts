@@ -100,6 +100,7 @@ async function tour() {
   const names = {
     workspace: 'tenant',
     agent: 'boss',
+    version: '1',
     model: 'boss',
     attachment: 'shared',
     thread: 't',

@@ -9,7 +9,7 @@ import { turnsToForget } from '../../../shared/session/context-window.ts';
 import { type DeliverableRef, NO_USAGE, type Step, textOf } from '../../../shared/session/entries.ts';
 import { fileInfo, rememberedDeliverables, withVersions } from '../../../shared/session/files.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
-import type { Target } from '../../../shared/store/records.ts';
+import { revisionOf, type Target } from '../../../shared/store/records.ts';
 import { admitFiles } from '../calls/results.ts';
 import { toolContext } from '../calls/tool-context.ts';
 import { fileWarning } from '../files/content.ts';
@@ -133,7 +133,13 @@ export async function endpointStep(scope: ActionScope, endpoint: Target): Promis
     const { files, warning } = admitFiles(writer.state, kept);
     const all = [...sent.warnings, ...(warning ? [warning] : [])];
     const warnings = all.length > 0 ? all : undefined;
-    const step: Step = { model: 'endpoint', parts: [{ type: 'text', text: output }], usage: NO_USAGE, warnings };
+    const step: Step = {
+      model: 'endpoint',
+      agentVersion: revisionOf(scope.agent).number,
+      parts: [{ type: 'text', text: output }],
+      usage: NO_USAGE,
+      warnings,
+    };
     const closing = { step, produced: withVersions(writer.state, files) };
     const schema = outputSchemaOf(scope);
     const checked = schema ? await checkAnswer(schema, output) : { json: undefined };

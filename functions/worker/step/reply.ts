@@ -1,8 +1,9 @@
 /** What becomes of a model's reply: a step with calls, the run's answer, or another try. */
 import type { RunError, Usage } from '../../../shared/contract/runs.ts';
 import { isBlank } from '../../../shared/contract/text.ts';
-import { callsOf, type Step, textOf } from '../../../shared/session/entries.ts';
+import { callsOf, type Step, type StepPart, textOf } from '../../../shared/session/entries.ts';
 import { outcomeOf } from '../../../shared/session/next.ts';
+import { revisionOf } from '../../../shared/store/records.ts';
 import type { Offer } from '../calls/offer.ts';
 import { planStep } from '../calls/plan.ts';
 import type { Reply } from '../models/types.ts';
@@ -54,7 +55,8 @@ export async function afterInterruption(scope: ActionScope, call: Interrupted): 
     return isLast ? failWith(TOO_SLOW) : { kind: 'handOff' };
   }
   await recordUsage(scope, usage, { delegates: false });
-  return endWith(outcomeOf(cause), { step: { model, parts: isBlank(text) ? [] : [{ type: 'text', text }], usage } });
+  const parts: StepPart[] = isBlank(text) ? [] : [{ type: 'text', text }];
+  return endWith(outcomeOf(cause), { step: { model, agentVersion: revisionOf(scope.agent).number, parts, usage } });
 }
 
 /** Whether the reply hit the default output limit after spending some of it on reasoning. */
@@ -94,6 +96,7 @@ export async function afterReply(
   const step: Step = {
     ...facts,
     model,
+    agentVersion: revisionOf(scope.agent).number,
     prefix: parts.some((part) => part.type === 'reasoning') ? facts.prefix : undefined,
     parts,
     usage,

@@ -131,7 +131,7 @@ test('the janitor finds what was deleted and what expires, and then all else tha
   for (const thread of ['busy', 'kept']) await ok('DELETE', `/threads/${thread}`);
   await afterThreeDays();
   const left = (await readItems(stack)).map(({ pk, sk }) => (pk.S === 'workspaces' ? sk.S : pk.S));
-  const configuration = ['keys', 'agents', 'attachments', 'rate'].map((kind) => `${kind}#default`);
+  const configuration = ['keys', 'agents', 'versions', 'attachments', 'rate'].map((kind) => `${kind}#default`);
   expect(new Set(left)).toEqual(new Set(['default', ...configuration]));
   expect((await scan(stack)).objects).toEqual([]);
 });
