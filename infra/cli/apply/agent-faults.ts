@@ -1,11 +1,12 @@
-import type { Agent, AgentInput, Providers } from '../../../shared/client/index.ts';
+import type { Agent, Providers } from '../../../shared/client/index.ts';
 import { isRepeated } from '../../../shared/contract/agents.ts';
 import { keptHeaders } from '../../../shared/contract/kept-headers.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { byteLength } from '../../../shared/contract/text.ts';
 import { whyUnavailable } from '../../../shared/runtime/providers.ts';
 import { whyNoFunction } from '../../../shared/runtime/tool-functions.ts';
-import type { Fault } from './source.ts';
+import type { DeclaredAgent } from './declared.ts';
+import type { Fault, Path } from './source.ts';
 
 function modelFault(model: string, { providers, defaultModel, allowedModels }: Providers): string | undefined {
   const setUp = Object.fromEntries(providers.map(({ id }) => [id, {}]));
@@ -13,17 +14,26 @@ function modelFault(model: string, { providers, defaultModel, allowedModels }: P
 }
 
 /** What the service would refuse of an agent that fits the schema, found before anything is written. */
-export function agentFaults(input: AgentInput, stored: Agent | undefined, providers: Providers): Fault[] {
+export function agentFaults({ input, unset }: DeclaredAgent, stored: Agent | undefined, providers: Providers): Fault[] {
   const { model, endpoint, instructions, tools = [] } = input;
   const faults: Fault[] = [];
   const unavailable = model && model !== stored?.model && modelFault(model, providers);
   if (unavailable) faults.push({ path: ['model'], text: unavailable });
+  for (const [index, fallback] of (input.fallbackModels ?? []).entries()) {
+    const text = !stored?.fallbackModels.includes(fallback) && modelFault(fallback, providers);
+    if (text) faults.push({ path: ['fallbackModels', index], text });
+  }
+  const refuseHeaders = (path: Path, text: string): void => {
+    const names = unset.filter(({ field }) => field.join() === path.join()).map(({ name }) => name);
+    const cause = `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} not set in the environment, and there are no stored headers to keep.`;
+    faults.push({ path, text: names.length > 0 ? cause : text });
+  };
   if (endpoint && (instructions || model || tools.length > 0)) {
     const text = 'an endpoint agent has no instructions, model or tools; remove those, or this.';
     faults.push({ path: ['endpoint'], text });
   }
   const endpointFault = endpoint && keptHeaders([endpoint], stored?.endpoint ? [stored.endpoint] : [])(endpoint).fault;
-  if (endpointFault) faults.push({ path: ['endpoint', 'headers'], text: endpointFault });
+  if (endpointFault) refuseHeaders(['endpoint', 'headers'], endpointFault);
   const kept = keptHeaders(
     tools.filter((tool) => 'url' in tool),
     stored?.tools.filter((tool) => 'url' in tool) ?? [],
@@ -34,7 +44,7 @@ export function agentFaults(input: AgentInput, stored: Agent | undefined, provid
       faults.push({ path: ['tools', index], text: 'stands twice; remove or rename one.' });
     }
     const headersFault = 'url' in tool && kept(tool).fault;
-    if (headersFault) faults.push({ path: ['tools', index, 'headers'], text: headersFault });
+    if (headersFault) refuseHeaders(['tools', index, 'headers'], headersFault);
     if (tool.type === 'lambda' && !functions.includes(tool.function)) {
       const text = whyNoFunction(providers.toolFunctions ?? [], tool.function);
       if (text) faults.push({ path: ['tools', index, 'function'], text });

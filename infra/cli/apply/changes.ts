@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Agent, AgentInput, Attachment, AttachmentInput } from '../../../shared/client/index.ts';
+import type { Agent, AgentDefinition, AgentInput, Attachment, AttachmentInput } from '../../../shared/client/index.ts';
 import { limitsOf } from '../../../shared/contract/limits.ts';
 
 function differing<Fields extends object>(wanted: Fields, stored: Record<keyof Fields, unknown>): string[] {
@@ -22,11 +22,11 @@ function changesHeaders(wanted: Remote, stored: Remote): boolean {
   return headers !== undefined && Object.keys(headers).length + (Object(stored).headerNames?.length ?? 0) > 0;
 }
 
-/** The fields that a PUT of `input` would change. */
-export function agentChanges(input: AgentInput, stored: Agent): string[] {
+/** The agent that a PUT of `input` would make, without its headers. */
+export function definitionOf(id: string, input: AgentInput): Record<keyof AgentDefinition, unknown> {
   const { tools = [], endpoint } = input;
-  const wanted = {
-    name: input.name ?? stored.id,
+  return {
+    name: input.name ?? id,
     instructions: input.instructions ?? '',
     model: input.model ?? null,
     fallbackModels: input.fallbackModels ?? [],
@@ -37,10 +37,15 @@ export function agentChanges(input: AgentInput, stored: Agent): string[] {
     ...limitsOf(input),
     endpoint: withoutHeaders(endpoint),
   };
+}
+
+/** The fields that a PUT of `input` would change. */
+export function agentChanges(input: AgentInput, stored: Agent): string[] {
+  const { tools = [], endpoint } = input;
   const shown = { ...stored, tools: stored.tools.map(withoutHeaders), endpoint: withoutHeaders(stored.endpoint) };
   const headers =
     changesHeaders(endpoint, stored.endpoint) || tools.some((tool, index) => changesHeaders(tool, stored.tools[index]));
-  return [...differing(wanted, shown), ...(headers ? ['headers'] : [])];
+  return [...differing(definitionOf(stored.id, input), shown), ...(headers ? ['headers'] : [])];
 }
 
 export function attachmentChanges(input: AttachmentInput, stored: Attachment): string[] {

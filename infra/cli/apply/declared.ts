@@ -5,10 +5,13 @@ import { check } from '../../../shared/contract/validate.ts';
 import { WebhookInput } from '../../../shared/contract/webhooks.ts';
 import type { Environment } from '../../../shared/runtime/settings.ts';
 import type { Fault, Path, Source } from './source.ts';
+import { expandVariables, type Unset } from './variables.ts';
 
 export interface DeclaredAgent {
   input: AgentInput;
   attachments: Map<string, AttachmentInput>;
+  /** Variables of headers that are left as they are stored. */
+  unset: Unset[];
 }
 
 /** What the file asks for, by agent id. */
@@ -25,41 +28,32 @@ const AgentEntry = AgentInput.extend({
   attachments: byId('"attachments: {research: {target: …, description: …}}"').nullish(),
 });
 
-const VARIABLE = /\$(\$?)\{(\w+)\}/g;
-/** Only these take variables. Instructions and schemas often hold `${…}` of their own. */
-const TAKES_VARIABLES = /^(url|(endpoint|tools\.\d+)\.(url|headers\..+))$/;
-
 export function readDeclared(
   source: Source,
   env: Environment,
 ): { agents: Declared; webhooks: Map<string, WebhookInput> } {
   const faults: Fault[] = [];
 
-  function parse<Value>(schema: z.ZodType<Value>, value: unknown, path: Path): Value | undefined {
+  function parse<Value>(schema: z.ZodType<Value>, value: unknown, path: Path, skip: string[] = []): Value | undefined {
     const checked = check(schema, value, '');
     if ('value' in checked) return checked.value;
     for (const complaint of checked.complaints) {
+      if (skip.includes(complaint.path.join('.'))) continue;
       const text = complaint.text.slice(complaint.text.indexOf(': ') + 2);
       faults.push({ path: [...path, ...complaint.path], text });
     }
     return undefined;
   }
 
-  function expand(value: unknown, agent: Path, field: Path = []): unknown {
-    if (Array.isArray(value)) return value.map((item, index) => expand(item, agent, [...field, index]));
-    if (typeof value === 'object' && value !== null) {
-      return Object.fromEntries(
-        Object.entries(value).map(([key, item]) => [key, expand(item, agent, [...field, key])]),
-      );
+  /** A field whose variable is not set has that fault, and none that follows from it. */
+  function parseExpanded<Value>(schema: z.ZodType<Value>, fields: unknown, path: Path): [Value | undefined, Unset[]] {
+    const { value, unset } = expandVariables(fields, env);
+    const needed = unset.filter(({ keepsStored }) => !keepsStored);
+    const skip = needed.map(({ field }) => field.join('.'));
+    for (const { name, field } of needed) {
+      faults.push({ path: [...path, ...field], text: `${name} is not set in the environment; set it.` });
     }
-    if (typeof value !== 'string' || !TAKES_VARIABLES.test(field.join('.'))) return value;
-    return value.replace(VARIABLE, (whole, escaped, name) => {
-      if (escaped) return whole.slice(1);
-      if (!env[name]) {
-        faults.push({ path: [...agent, ...field], text: `${name} is not set in the environment; set it.` });
-      }
-      return env[name] || whole;
-    });
+    return [parse(schema, value, path, skip), unset];
   }
 
   function entries(map: unknown, path: Path): [string, unknown, Path][] {
@@ -74,17 +68,18 @@ export function readDeclared(
   const declared: Declared = new Map();
   parse(Object(source.value).webhooks ? Top.partial() : Top, source.value, []);
   for (const [id, value, path] of entries(Object(source.value).agents, ['agents'])) {
-    const { attachments: _, ...input } = parse(AgentEntry, expand(value, path), path) ?? {};
+    const [entry, unset] = parseExpanded(AgentEntry, value, path);
+    const { attachments: _, ...input } = entry ?? {};
     const attachments = new Map<string, AttachmentInput>();
     for (const [name, fields, inner] of entries(Object(value).attachments, [...path, 'attachments'])) {
       const attachment = parse(AttachmentInput, fields, inner);
       if (attachment) attachments.set(name, attachment);
     }
-    declared.set(id, { input, attachments });
+    declared.set(id, { input, attachments, unset });
   }
   const webhooks = new Map<string, WebhookInput>();
   for (const [id, value, path] of entries(Object(source.value).webhooks, ['webhooks'])) {
-    const input = parse(WebhookInput, expand(value, path), path);
+    const [input] = parseExpanded(WebhookInput, value, path);
     if (input) webhooks.set(id, input);
   }
   if (faults.length > 0) throw source.refuse(faults);

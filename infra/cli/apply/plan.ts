@@ -92,19 +92,25 @@ export async function plan(
   const attach: Step[] = [];
 
   for (const parent of targetsFirst(declared, kept, faults)) {
-    const { input, attachments } = declared.get(parent) ?? {};
-    if (!input || !attachments) continue;
+    const agent = declared.get(parent);
+    if (!agent) continue;
+    const { input, attachments } = agent;
     const path = ['agents', parent];
     const before = stored.agents.get(parent);
     faults.push(
-      ...agentFaults(input, before, stored.providers).map((fault) => ({ ...fault, path: [...path, ...fault.path] })),
+      ...agentFaults(agent, before, stored.providers).map((fault) => ({ ...fault, path: [...path, ...fault.path] })),
     );
     if (attachments.size + kept(parent).length > LIMITS.attachmentsPerAgent) {
       const text = `an agent may have ${LIMITS.attachmentsPerAgent}; detach some.`;
       faults.push({ path: [...path, 'attachments'], text });
     }
-    const write = (): Promise<Agent> => client.agents.put(parent, input);
-    agents.push({ change: change('agent', parent, before && agentChanges(input, before)), path, write });
+    const planned = change('agent', parent, before && agentChanges(input, before));
+    const write = async (): Promise<void> => {
+      const { version } = await client.agents.put(parent, input);
+      // Only the service can tell whether the file's headers are the stored ones. Its first release has no versions.
+      if (version && version === before?.version) Object.assign(planned, change('agent', parent, []));
+    };
+    agents.push({ change: planned, path, write });
 
     for (const { id } of prune ? undeclared(parent) : []) {
       const gone: Change = { action: 'detach', kind: 'attachment', id: `${parent}/${id}`, fields: [] };
