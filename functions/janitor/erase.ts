@@ -1,6 +1,8 @@
+import { sweepOwner } from '../../shared/runs/erase-owner.ts';
 import type { Measure } from '../../shared/runtime/metrics.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import type { VersionErasure } from '../../shared/store/agent-versions.ts';
+import type { Erasure } from '../../shared/store/owners.ts';
 import type { Tombstone } from '../../shared/store/threads.ts';
 import type { StoredWorkspace } from '../../shared/store/workspaces.ts';
 
@@ -26,6 +28,8 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   const { deployment, now, log } = pass.services;
   const workspace = deployment.workspace(tombstone.workspace);
   const last = now() >= quietAt(pass, tombstone.goneAt);
+  const { owner, position } = tombstone;
+  if (owner) await workspace.owners.unlink({ owner, position });
   let { sweptTo } = tombstone;
   for await (const session of workspace.thread(tombstone).erase({ last, after: sweptTo })) {
     if (typeof session === 'string') sweptTo = session;
@@ -45,6 +49,23 @@ export async function eraseVersions(pass: Pass, erasure: VersionErasure): Promis
   const { agents, agentVersions } = pass.services.deployment.workspace(erasure.workspace);
   const lives = (await agents.get(erasure.agent))?.inner === erasure.inner;
   if (lives || (await finish(pass, agentVersions.erase(erasure.inner)))) await agentVersions.forget(erasure);
+}
+
+/**
+ * Deletes the owner's threads like any others, in every pass, because a request that began before the mark may still
+ * create one. The mark goes once no writer is left in any of them.
+ */
+export async function eraseOwner(pass: Pass, erasure: Erasure): Promise<void> {
+  const { deployment, now, log } = pass.services;
+  const workspace = deployment.workspace(erasure.workspace);
+  let last = now() >= quietAt(pass, erasure.sweptAt ?? erasure.goneAt);
+  for await (const foundThread of sweepOwner(workspace, erasure, { last })) {
+    if (!pass.hasTime()) return;
+    if (foundThread) last = false;
+  }
+  if (!last) return;
+  await workspace.owners.forget(erasure);
+  log.info('owner erased', { workspace: workspace.id });
 }
 
 /** Deletes the workspace's threads like any others. Its own item goes in the first quiet pass that finds none left. */

@@ -3,7 +3,7 @@ import { createMeasure } from '../../shared/runtime/metrics.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import type { Due } from '../../shared/store/deployment.ts';
 import { expiryOf, lifeMs } from '../../shared/store/threads.ts';
-import { eraseThread, eraseVersions, eraseWorkspace, type Pass } from './erase.ts';
+import { eraseOwner, eraseThread, eraseVersions, eraseWorkspace, type Pass } from './erase.ts';
 import { revive } from './revive.ts';
 
 /** A pass stops this long before its function would be killed. What it leaves is still due in the next. */
@@ -22,6 +22,11 @@ async function attend(pass: Pass, due: Due): Promise<void> {
       return eraseThread(pass, due.tombstone);
     case 'versions':
       return eraseVersions(pass, due.erasure);
+    case 'expired':
+      await due.remove();
+      return;
+    case 'owner':
+      return eraseOwner(pass, due.erasure);
     case 'workspace':
       return eraseWorkspace(pass, due.workspace);
     case 'thread': {

@@ -114,7 +114,10 @@ const namedTool = {
     ),
   ),
 };
-const Approval = z.boolean().meta({ description: 'Each call waits until someone approves it.' });
+const Approval = z.union([z.boolean(), z.literal('owner')], 'use true, false or "owner"').meta({
+  description: 'Each call waits until someone approves it. With `owner`, an owner key may do that too.',
+});
+export type Approval = z.infer<typeof Approval>;
 const httpTool = { type: z.literal('http'), ...namedTool, approval: Approval.optional() };
 const clientTool = { type: z.literal('client'), ...namedTool };
 const lambdaTool = {
@@ -132,7 +135,7 @@ const McpNames = z.array(z.string().min(1).max(128)).max(128);
 const mcpTool = {
   type: z.literal('mcp'),
   allow: McpNames.optional(),
-  approval: z.union([Approval, McpNames], 'use true, or a list of the names of its tools').optional(),
+  approval: z.union([Approval, McpNames], 'use true, "owner", or a list of the names of its tools').optional(),
 };
 const deliverablesTool = { type: z.literal('deliverables') };
 

@@ -30,6 +30,7 @@ export const PROBLEMS = {
   tool_name_taken: [409, 'The agent has a tool of that name'],
   too_many_attachments: [409, 'The agent has too many attachments'],
   too_many_webhooks: [409, 'The workspace has too many webhooks'],
+  thread_owned: [409, 'The thread has another owner'],
   root_session: [409, 'A root session cannot be reset'],
   run_not_started: [409, 'The run has not reached its model'],
   call_answered: [409, 'The call has another answer'],

@@ -53,7 +53,7 @@ export function noSuchThread(id: string): Problem {
 export function checkOwner(thread: { id: string; owner?: string }, owner?: string | null, field = 'owner'): void {
   if (owner === undefined || thread.owner === undefined || thread.owner === owner) return;
   throw new Problem(
-    'write_conflict',
+    'thread_owned',
     `${field}: the thread "${thread.id}" has another owner, and an owner is set once; leave it out, or use another thread.`,
   );
 }

@@ -1,7 +1,7 @@
 import type { Backend } from './backend.ts';
-import { holds } from './expressions.ts';
+import { EXISTS, holds } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
-import { dueKeys, partitions } from './partitions.ts';
+import { dueKeys, expiring, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
 
 export const ERASURE_PREFIX = 'erasure#';
@@ -38,6 +38,12 @@ export class Owners {
 
   async link(link: ThreadLink): Promise<void> {
     await this.#backend.table.put({ ...this.#key(`thread#${link.owner}#${link.position}`), ...link, v: 2 });
+  }
+
+  /** Leaves a link whose thread was never made to the janitor, because the stream function may delete nothing. */
+  async abandon({ owner, position }: Pick<ThreadLink, 'owner' | 'position'>): Promise<void> {
+    const set = { ...expiring(position, this.#backend.now()) };
+    await this.#backend.table.update(this.#key(`thread#${owner}#${position}`), { set }, EXISTS);
   }
 
   async unlink({ owner, position }: Pick<ThreadLink, 'owner' | 'position'>): Promise<void> {

@@ -1,6 +1,6 @@
 /** The stored format of a workspace's configuration. */
 import type { Scope } from '../contract/access.ts';
-import type { ReasoningEffort, SessionMode } from '../contract/agents.ts';
+import type { Approval, ReasoningEffort, SessionMode } from '../contract/agents.ts';
 import type { AgentLimits } from '../contract/limits.ts';
 import type { Stamped } from './documents.ts';
 
@@ -16,8 +16,6 @@ export interface Target {
   url: string;
   headers?: Sealed & { names: string[]; secrets?: string[] };
 }
-
-type Approval = boolean;
 
 export interface HttpTool extends Target {
   type: 'http';
@@ -102,7 +100,7 @@ export interface AttachmentBody {
   name: string;
   description: string;
   sessionMode: SessionMode;
-  approval?: true;
+  approval?: true | 'owner';
   /** When it was last switched from isolated to shared. */
   switchedOnAt?: number;
 }

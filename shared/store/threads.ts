@@ -264,7 +264,7 @@ export class Threads {
     if (await table.put({ ...item, v: threadFormat(owner) }, tombstone ? holds({ inner: tombstone.inner }) : IS_NEW))
       return readThread(item) as StoredThread;
     // A retried write may be refused by its own first attempt, and that thread needs its link.
-    if (owner && !(await this.living({ id, inner }))) await this.#owners.unlink({ owner, position });
+    if (owner && !(await this.living({ id, inner }))) await this.#owners.abandon({ owner, position });
     return undefined;
   }
 

@@ -2,7 +2,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isJsonObject, parseJson, withoutNulls } from '../../../shared/contract/json.ts';
 import { checkInput } from '../../../shared/contract/json-schema.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
-import type { PendingKind } from '../../../shared/contract/pending.ts';
 import { clip } from '../../../shared/contract/text.ts';
 import { check, isDeeperThan } from '../../../shared/contract/validate.ts';
 import { routeDelegation } from '../../../shared/runs/route.ts';
@@ -15,6 +14,7 @@ import { legalName, quoted } from '../tools/tool.ts';
 import { bounded, type Offer } from './offer.ts';
 import { SubAgentInput } from './sub-agent.ts';
 import type { AgentTool } from './toolbox.ts';
+import { type Wait, waitOf } from './toolbox.ts';
 
 /** What every provider takes as a call's id. */
 const LEGAL_ID = /^[\w-]{1,40}$/;
@@ -60,9 +60,9 @@ async function planRemote({ warnings, checkUntil }: Planning, call: Call, { spec
   return { ...call, input: checked.input, target };
 }
 
-function waitsFor({ tools, attachments }: Offer, name: string): PendingKind | undefined {
-  if (attachments.some(({ id, approval }) => id === name && approval)) return 'approval';
-  return tools.find(({ spec }) => spec.name === name)?.waitsFor;
+function waitsFor({ tools, attachments }: Offer, name: string): Wait | undefined {
+  const attachment = attachments.find(({ id }) => id === name);
+  return waitOf(attachment?.approval) ?? tools.find(({ spec }) => spec.name === name)?.waitsFor;
 }
 
 async function planCall(
@@ -120,13 +120,13 @@ export async function planStep(
     if (part.type !== 'call' || ++calls > MOST_CALLS) continue;
     // Nine letters and digits: the form that the strictest servers ask for.
     const fresh = digest(scope.run.id, open.stepCount, index).replace(/[-_]/g, '0').slice(0, 9);
-    const kind = waitsFor(offer, part.name);
+    const wait = waitsFor(offer, part.name);
     // An answer names its call by the id. A model may use one id again, and an old approval must not fit a new call.
-    const id = !kind && LEGAL_ID.test(part.id) && !taken.has(part.id) ? part.id : fresh;
+    const id = !wait && LEGAL_ID.test(part.id) && !taken.has(part.id) ? part.id : fresh;
     taken.add(id);
     const call = await planCall(scope, planning, part, { id, index });
     const expiresAt = scope.services.now() + scope.limits.pendingSeconds * 1000;
-    parts.push(kind && !call.refused ? { ...call, waits: { kind, expiresAt } } : call);
+    parts.push(wait && !call.refused ? { ...call, waits: { ...wait, expiresAt } } : call);
   }
   const warnings = bounded([...planning.warnings]);
   if (calls > MOST_CALLS) {

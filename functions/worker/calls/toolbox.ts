@@ -1,6 +1,5 @@
-import { BUILT_IN_TOOLS } from '../../../shared/contract/agents.ts';
-import type { PendingKind } from '../../../shared/contract/pending.ts';
-import { callsOf } from '../../../shared/session/entries.ts';
+import { type Approval, BUILT_IN_TOOLS } from '../../../shared/contract/agents.ts';
+import { type Call, callsOf } from '../../../shared/session/entries.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { McpTool, StoredAttachment } from '../../../shared/store/records.ts';
@@ -21,7 +20,13 @@ export interface AgentTool extends Tool {
   /** For an MCP tool, its index in its server's list. */
   place?: number;
   /** What each call to it must wait for. */
-  waitsFor?: PendingKind;
+  waitsFor?: Wait;
+}
+
+export type Wait = Omit<NonNullable<Call['waits']>, 'expiresAt'>;
+
+export function waitOf(approval: Approval | undefined): Wait | undefined {
+  return approval ? { kind: 'approval', approver: approval === 'owner' ? approval : undefined } : undefined;
 }
 
 export interface Toolbox {
@@ -39,9 +44,9 @@ interface Served {
 
 function ownTools(scope: ActionScope): AgentTool[] {
   return scope.agent.tools.flatMap((tool): AgentTool[] => {
-    const waitsFor = 'approval' in tool && tool.approval ? 'approval' : undefined;
+    const waitsFor = 'approval' in tool && tool.type !== 'mcp' ? waitOf(tool.approval) : undefined;
     if (tool.type === 'client')
-      return [{ ...clientTool(tool), target: digest(tool.type, tool.name), waitsFor: 'result' }];
+      return [{ ...clientTool(tool), target: digest(tool.type, tool.name), waitsFor: { kind: 'result' } }];
     if (tool.type === 'http')
       return [{ ...httpTool(scope, tool), target: digest(tool.type, tool.url, tool.name), waitsFor }];
     if (tool.type === 'lambda') {
@@ -54,7 +59,7 @@ function ownTools(scope: ActionScope): AgentTool[] {
 /** Lists an MCP server's tools. If the server is down, the run goes on without them, with a warning. */
 async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
   const { type, url, approval } = server;
-  const isMarked = (name: string): boolean => (Array.isArray(approval) ? approval.includes(name) : Boolean(approval));
+  const markOf = (name: string): Approval | undefined => (Array.isArray(approval) ? approval.includes(name) : approval);
   const { host } = new URL(url);
   try {
     const { tools, faults } = await scope.mcp.tools(scope, toolContext(scope), server);
@@ -63,7 +68,7 @@ async function servedBy(scope: ActionScope, server: McpTool): Promise<Served> {
         ...tool,
         place,
         target: digest(type, url, tool.spec.name),
-        waitsFor: isMarked(tool.spec.name) ? 'approval' : undefined,
+        waitsFor: waitOf(markOf(tool.spec.name)),
       })),
       warnings: faults.map((fault) => `The MCP server at ${host} ${fault}.`),
     };
