@@ -15,6 +15,8 @@ const DELETED_AT_ONCE = 100;
 async function checkRetention({ services, caller, workspace, params, body }: Call<'putThread'>): Promise<void> {
   if (body.retentionDays === undefined || caller.scopes.includes('admin')) return;
   const thread = await workspace.threads.get(params.thread);
+  if (thread && caller.owner !== undefined && body.retentionDays !== (thread.retentionDays ?? null))
+    throw new Problem('forbidden', 'retentionDays: an owner key may not change it; leave it out.');
   const inForce = (days?: number | null): number => days ?? services.settings.retentionDays ?? Number.POSITIVE_INFINITY;
   if (!thread || inForce(body.retentionDays) >= inForce(thread.retentionDays)) return;
   throw new Problem(
@@ -57,8 +59,9 @@ export const threads: Handlers<
 
   async putThread(call) {
     await checkRetention(call);
-    const { services, workspace, params, body } = call;
-    const { title, metadata, owner, retentionDays } = body;
+    const { services, caller, workspace, params, body } = call;
+    const { title, metadata, owner } = body;
+    const retentionDays = caller.owner === undefined ? body.retentionDays : undefined;
     const defaultDays = services.settings.retentionDays;
     const { thread, created } = await workspace.threads.use(
       params.thread,

@@ -4,6 +4,8 @@ import { Problem } from '../contract/problem.ts';
 /** The fields that an owner key may send in any body. One that is added to the API later is closed until it is named here. */
 const FIELDS = new Set([
   ...['title', 'metadata', 'owner'],
+  // These let a thread that was read be sent back. They are read-only, but for the first, which must be unchanged.
+  ...['retentionDays', 'id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt'],
   ...['agent', 'prompt', 'files', 'secrets', 'stream'],
   ...['name', 'mediaType', 'size'],
   ...['approve', 'reason', 'output', 'isError'],
