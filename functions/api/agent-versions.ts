@@ -1,7 +1,8 @@
 import { type AgentDefinition, type AgentVersion, KEPT_VERSIONS } from '../../shared/contract/agent-versions.ts';
 import { AgentInput } from '../../shared/contract/agents.ts';
-import { keptHeaders, type StoredRemote } from '../../shared/contract/kept-headers.ts';
+import type { StoredRemote } from '../../shared/contract/kept-headers.ts';
 import { Problem } from '../../shared/contract/problem.ts';
+import { restoredHeaders } from '../../shared/contract/restored-headers.ts';
 import { validate } from '../../shared/contract/validate.ts';
 import type { Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
@@ -22,32 +23,19 @@ async function findVersion(workspace: WorkspaceStore, agent: StoredAgent, number
   );
 }
 
-/**
- * An earlier definition as the body of a PUT. History holds no header values, so a credential that was replaced or removed
- * never comes back: a tool keeps the headers that a PUT would let it keep, and otherwise has none.
- */
+/** An earlier definition as the body of a PUT. */
 function asInput(old: AgentDefinition, now: AgentDefinition, dropMissingHeaders = false): AgentInput {
-  const missing: string[] = [];
-  const restorer = (remotes: StoredRemote[], stored: StoredRemote[]): ((remote: StoredRemote) => object) => {
-    const kept = keptHeaders(remotes, stored);
-    return (remote) => {
-      if (!kept(remote).fault) return remote;
-      const { name, url, headerNames } = remote;
-      if (headerNames.length > 0) missing.push(`${headerNames.join(', ')} for "${name ?? url}"`);
-      return { ...remote, headers: {} };
-    };
-  };
-  const remoteTools = ({ tools }: AgentDefinition): StoredRemote[] => tools.filter((tool) => 'url' in tool);
-  const restoreTool = restorer(remoteTools(old), remoteTools(now));
-  const tools = old.tools.map((tool) => ('url' in tool ? restoreTool(tool) : tool));
-  const endpoint = old.endpoint && restorer([old.endpoint], now.endpoint ? [now.endpoint] : [])(old.endpoint);
+  const { bare, missing } = restoredHeaders(old, now);
   if (missing.length > 0 && !dropMissingHeaders) {
+    const names = missing.map(({ name, url, headerNames }) => `${headerNames.join(', ')} for "${name ?? url}"`);
     throw new Problem(
       'headers_missing',
-      `version: it had headers that the agent no longer has (${missing.join('; ')}); restore it with "dropMissingHeaders", then send them again.`,
+      `version: it had headers that the agent no longer has (${names.join('; ')}); restore it with "dropMissingHeaders", then send them again.`,
     );
   }
-  return validate(AgentInput, { ...old, tools, endpoint }, 'version');
+  const restore = (remote: StoredRemote): object => (bare.includes(remote) ? { ...remote, headers: {} } : remote);
+  const tools = old.tools.map((tool) => ('url' in tool ? restore(tool) : tool));
+  return validate(AgentInput, { ...old, tools, endpoint: old.endpoint && restore(old.endpoint) }, 'version');
 }
 
 export const agentVersions: Handlers<'listAgentVersions' | 'getAgentVersion' | 'restoreAgentVersion'> = {

@@ -1,7 +1,7 @@
-import { FileText, Gauge, MessageSquare, Network, Plus, Wrench } from 'lucide-react';
+import { FileText, Gauge, History, MessageSquare, Network, Plus, Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../../../shared/client/index.ts';
-import { Chat, SubAgents } from '../app/lazy-views.ts';
+import { Chat, SubAgents, Versions } from '../app/lazy-views.ts';
 import { agentPlace, linkTo, TABS, type Tab, usePlace } from '../app/place.ts';
 import { AttachDialog } from '../canvas/attach-dialog.tsx';
 import { Avatar } from '../ui/avatar.tsx';
@@ -20,6 +20,7 @@ const VIEWS: Record<Tab, { icon: ReactNode; View(props: { agent: Agent }): React
   'sub-agents': { icon: <Network />, View: SubAgents },
   tools: { icon: <Wrench />, View: Tools },
   limits: { icon: <Gauge />, View: Limits },
+  versions: { icon: <History />, View: Versions },
   chat: { icon: <MessageSquare />, View: Chat },
 };
 

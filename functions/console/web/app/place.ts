@@ -1,7 +1,7 @@
 import { useMemo, useSyncExternalStore } from 'react';
 
 export const SECTIONS = ['agents', 'threads', 'keys'] as const;
-export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'chat'] as const;
+export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'versions', 'chat'] as const;
 export type Tab = (typeof TABS)[number];
 
 const DETAILS = ['thread', 'session', 'run', 'view'] as const;

@@ -51,6 +51,7 @@ export const en = {
     'sub-agents': 'Sub agents',
     tools: 'Tools',
     limits: 'Limits',
+    versions: 'History',
     chat: 'Chat',
   },
 };

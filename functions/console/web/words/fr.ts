@@ -52,6 +52,7 @@ export const fr: typeof en = {
     'sub-agents': 'Sous-agents',
     tools: 'Outils',
     limits: 'Limites',
+    versions: 'Historique',
     chat: 'Discussion',
   },
 };
