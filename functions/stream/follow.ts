@@ -1,60 +1,52 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../../shared/contract/runs.ts';
-import type { Delta } from '../../shared/contract/streamed.ts';
 import type { Waiting } from '../../shared/contract/waiting-note.ts';
 import { watchBlockingCall } from '../../shared/runs/blocked.ts';
-import { callsOf, type Entry, textOf } from '../../shared/session/entries.ts';
+import { callsOf, type Entry } from '../../shared/session/entries.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
 import { pendingCalls } from '../../shared/views/pending.ts';
 import { isShowable } from '../../shared/views/showable.ts';
-import { Deltas } from './deltas.ts';
+import { type DeltaEvent, Deltas } from './deltas.ts';
 
-/** Just after something happened; later, while a model may write; and later, while the run waits for others. */
-const POLL_MS = { busy: 80, quiet: 160, waiting: 400 };
+/** The rest between two polls is a share of the time since anything happened, within these bounds. */
+export const REST = { leastMs: 80, share: 0.25, mostMs: 400 };
 /** The run item and the thread are read this often; the log says most things sooner. */
 const CHECK_MS = 2_000;
 
 export type Happening =
   | { type: 'entry'; entry: Entry }
-  | ({ type: 'delta' } & Delta)
+  | DeltaEvent
   /** The calls that wait in the run's tree, or the one that it waits behind, whenever they change. */
   | ({ type: 'pending' } & Waiting)
-  /** After each poll, so that a consumer can keep its connection alive, or stop. */
-  | { type: 'tick' }
+  /** After each poll, so that a consumer can keep its connection alive, or stop. The next is due in `restMs`. */
+  | { type: 'tick'; run: StoredRun; restMs: number }
   /** The run is final, or the time is up. */
   | { type: 'last'; run: StoredRun };
 
-export interface Following {
-  /** A Lambda is not told that its client has gone, so nothing is followed for longer than this. */
-  seconds: number;
+export interface Polling {
   /** The last stored entry that the consumer has had. */
   after?: number;
   /** Has the worker write drafts, which costs writes. */
   deltas?: boolean;
+  /** The run began while the consumer was watching, so even the steps that the first poll finds come with deltas. */
+  isNew?: boolean;
+  /** False leaves out `pending`, which a run above this one reports too. */
+  pending?: boolean;
 }
 
-/**
- * What a run does, by polling its log. It ends after `last`, or without it
- * if the thread is deleted. Steps that are stored already when it starts come without deltas.
- */
-export async function* follow(
-  workspace: WorkspaceStore,
-  store: ThreadStore,
-  read: StoredRun,
-  { seconds, after = 0, deltas: wanted = false }: Following,
-): AsyncGenerator<Happening> {
+/** What a run does, by polling its log. The consumer rests after each `tick`. It ends early if the run is erased. */
+export async function* poll(store: ThreadStore, read: StoredRun, polling: Polling): AsyncGenerator<Happening> {
   const log = store.log(read.session);
-  const began = performance.now();
-  const deltas = wanted ? new Deltas(log) : undefined;
-  const unmarked = wanted && !isFinal(read.status) && !read.watched;
+  const deltas = polling.deltas ? new Deltas(log) : undefined;
+  const unmarked = deltas && !isFinal(read.status) && !read.watched;
   let run: StoredRun | undefined = (unmarked && (await store.runs.markWatched(read.id))) || read;
-  let seq = after;
-  let checkedAt = began;
-  let busyAt = began;
+  let seq = polling.after ?? 0;
+  let checkedAt = performance.now();
+  let busyAt = checkedAt;
   /** False during the first poll, which finds what was stored before. */
-  let live = false;
+  let live = Boolean(polling.isNew);
   let ended = false as boolean;
   /** The last step may lead to a pause, which shows only on the run's item. */
   let mayPause = false;
@@ -67,46 +59,77 @@ export async function* follow(
     const unread = run.afterSeq !== undefined && !ended && seq < (run.endSeq ?? Number.POSITIVE_INFINITY);
     for await (const found of unread ? log.follow(seq) : []) {
       if ('draft' in found) {
-        const delta =
-          found.draft.run === run.id && found.draft.seq > seq ? await deltas?.ofDraft(found.draft) : undefined;
-        if (!delta) continue;
-        yield { type: 'delta', ...delta };
-        busyAt = performance.now();
+        const isCurrent = deltas && found.draft.run === run.id && found.draft.seq > seq;
+        const written = isCurrent ? await deltas.ofDraft(found.draft) : [];
+        yield* written;
+        if (written.length > 0) busyAt = performance.now();
         continue;
       }
       const { entry } = found;
       if (entry.run === run.id && !(await isShowable(store, entry))) break;
       seq = entry.seq;
       if (entry.run !== run.id) continue;
-      const delta = live && 'step' in entry && entry.step ? deltas?.ofStep(textOf(entry.step.parts)) : undefined;
-      if (delta) yield { type: 'delta', ...delta };
+      if (deltas && live && 'step' in entry && entry.step) yield* deltas.ofStep(entry.step.parts);
       yield { type: 'entry', entry };
       busyAt = performance.now();
       if (entry.type === 'step') mayPause = callsOf(entry.step.parts).some((call) => call.child || call.waits);
       ended = entry.type === 'ended';
       if (ended) break;
     }
-    if (isFinal(run.status) || performance.now() - began >= seconds * 1000) return yield { type: 'last', run };
+    // The item is made final straight after the log's last entry, so it is worth reading without a rest.
+    if (ended && !isFinal(run.status)) run = await store.runs.get(run.id);
+    if (!run) return;
+    if (isFinal(run.status)) return yield { type: 'last', run };
 
-    const blockedBy = await blockingCall(run);
-    const version = run.pause?.version ?? blockedBy?.callId;
-    if (version !== pauseVersion) {
-      pauseVersion = version;
-      yield { type: 'pending', pending: await pendingCalls(store, run), blockedBy };
+    if (polling.pending !== false) {
+      const blockedBy = await blockingCall(run);
+      const version = run.pause?.version ?? blockedBy?.callId;
+      if (version !== pauseVersion) {
+        pauseVersion = version;
+        yield { type: 'pending', pending: await pendingCalls(store, run), blockedBy };
+      }
     }
 
     live = true;
-    yield { type: 'tick' };
-    // The status in hand may be CHECK_MS old, so it is trusted only after that long a silence.
-    const silent = performance.now() - busyAt >= CHECK_MS;
-    const slowMs = run.status === 'waiting' ? POLL_MS.waiting : POLL_MS.quiet;
-    await sleep(silent ? slowMs : POLL_MS.busy);
-    const due = performance.now() - checkedAt >= CHECK_MS;
-    if (due) {
+    const restMs = Math.min(REST.mostMs, Math.max(REST.leastMs, (performance.now() - busyAt) * REST.share));
+    yield { type: 'tick', run, restMs };
+    const mayHaveChanged =
+      run.afterSeq === undefined || (polling.pending !== false && (mayPause || run.status === 'waiting'));
+    if (!ended && (mayHaveChanged || performance.now() - checkedAt >= CHECK_MS)) {
       checkedAt = performance.now();
-      if (!(await workspace.threads.living(store.ref))) return;
-    }
-    if (due || ended || mayPause || run.status === 'waiting' || run.afterSeq === undefined)
       run = await store.runs.get(run.id);
+    }
+  }
+}
+
+/** Makes a function that rests between two polls, and then says whether the thread is still there. */
+export function resting(workspace: WorkspaceStore, store: ThreadStore): (ms: number) => Promise<boolean> {
+  let checkedAt = performance.now();
+  return async (ms) => {
+    await sleep(ms);
+    if (performance.now() - checkedAt < CHECK_MS) return true;
+    checkedAt = performance.now();
+    return Boolean(await workspace.threads.living(store.ref));
+  };
+}
+
+/**
+ * Polls one run. It ends after `last`, or without it if the thread is deleted. A Lambda is not told that its client has
+ * gone, so nothing is followed for longer than `seconds`.
+ */
+export async function* follow(
+  workspace: WorkspaceStore,
+  store: ThreadStore,
+  read: StoredRun,
+  { seconds, ...polling }: Polling & { seconds: number },
+): AsyncGenerator<Happening> {
+  const endsAt = performance.now() + seconds * 1000;
+  const rest = resting(workspace, store);
+  for await (const happening of poll(store, read, polling)) {
+    if (happening.type === 'tick' && performance.now() >= endsAt) {
+      return yield { type: 'last', run: happening.run };
+    }
+    yield happening;
+    if (happening.type === 'tick' && !(await rest(happening.restMs))) return;
   }
 }

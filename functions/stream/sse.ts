@@ -6,7 +6,7 @@ const KEEP_ALIVE_MS = 10_000;
 
 export interface ServerEvent {
   event?: string;
-  id?: number;
+  id?: number | string;
   /** One line. */
   data: string;
 }

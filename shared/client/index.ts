@@ -15,7 +15,17 @@ export type { Order, Page } from '../contract/common.ts';
 export type { Fault } from '../contract/faults.ts';
 export type { Link, Upload, UploadInput } from '../contract/files.ts';
 export type { AnswerInput, PendingCall, PendingKind } from '../contract/pending.ts';
-export type { Deliverable, FileInput, Receipt, Run, RunError, RunFile, RunStatus, Usage } from '../contract/runs.ts';
+export type {
+  Deliverable,
+  FileInput,
+  Receipt,
+  Run,
+  RunError,
+  RunFile,
+  RunStatus,
+  TreeDeliverable,
+  Usage,
+} from '../contract/runs.ts';
 export type { RunSecrets } from '../contract/secrets.ts';
 export type { ContextPart, RunContext, Session, SessionDetail, TimelineEntry, ToolCall } from '../contract/sessions.ts';
 export type { ExportLine } from '../contract/streamed.ts';
@@ -24,7 +34,15 @@ export type { Delivery, RotationInput, Webhook, WebhookEvent, WebhookInput } fro
 export type { WriteOptions } from './agents.ts';
 export { SubthreadClient } from './client.ts';
 export { type ErrorCode, SubthreadError } from './error.ts';
-export type { DeltaEvent, EventOptions, PendingEvent, RunEvent } from './events.ts';
+export type {
+  DeltaEvent,
+  EventOptions,
+  PendingEvent,
+  ReasoningDeltaEvent,
+  RunEvent,
+  TreeEvent,
+  TreeEventOptions,
+} from './events.ts';
 export type { ClientFile, FileBytes, UploadOptions } from './files.ts';
 export type { FollowOptions, PendingAnswer, Until } from './follow.ts';
 export type { Listing, ListOptions } from './listing.ts';

@@ -2,7 +2,7 @@ import type { AnswerInput, PendingCall } from '../contract/pending.ts';
 import type { DelegationInput, MessageInput, Run, RunStatus } from '../contract/runs.ts';
 import type { RunContext } from '../contract/sessions.ts';
 import { SubthreadError } from './error.ts';
-import { type EventOptions, type RunEvent, runEvents } from './events.ts';
+import { type EventOptions, type RunEvent, runEvents, type TreeEvent, type TreeEventOptions } from './events.ts';
 import { type ClientFile, Files, prepareFiles } from './files.ts';
 import { type Followed, type FollowOptions, follow, type Until } from './follow.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
@@ -124,7 +124,10 @@ export class Runs {
   }
 
   /** The run's entries from its first, then what happens until it ends. It reconnects by itself. */
-  events(thread: string, run: string, options?: EventOptions): AsyncGenerator<RunEvent> {
+  events(thread: string, run: string, options?: EventOptions): AsyncGenerator<RunEvent>;
+  /** The same for the run and all under it, on one connection. */
+  events(thread: string, run: string, options: TreeEventOptions): AsyncGenerator<TreeEvent>;
+  events(thread: string, run: string, options?: EventOptions | TreeEventOptions): AsyncGenerator<RunEvent> {
     return runEvents(this.#transport, thread, run, options);
   }
 

@@ -9,6 +9,7 @@ import { AnswerInput } from './pending.ts';
 import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
+import { EventsQuery } from './streamed.ts';
 import { NewThreadInput, OwnerId, Thread, ThreadInput } from './threads.ts';
 import { WEBHOOK_ROUTES } from './webhook-routes.ts';
 
@@ -312,7 +313,8 @@ export const ROUTES = {
     owners: READ,
     summary: 'Watch a run',
     description:
-      'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` holds a `Delta`, `pending` holds `{pending}` as in a `Run`, and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`.',
+      'Each event is a `TimelineEntry`, named by its `type` and with its `seq` as the id, except that `delta` and `reasoning_delta` hold a `Delta`, `pending` holds `{pending}` as in a `Run`, and `ended` holds the `Run`. If the stream closes before `ended`, connect again with `Last-Event-ID`. With `tree=true`, each event has a `run`, ids are opaque, and the last event is the `ended` of this run.',
+    query: EventsQuery,
     headers: ['Last-Event-ID'],
     answer: 'text/event-stream',
   },

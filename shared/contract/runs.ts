@@ -121,6 +121,11 @@ export type RunFile = z.infer<typeof RunFile>;
 export const Deliverable = FileInfo.extend({ version: z.int(), url: z.string() }).meta({ id: 'Deliverable' });
 export type Deliverable = z.infer<typeof Deliverable>;
 
+export const TreeDeliverable = Deliverable.extend({ run: z.string(), session: z.string() }).meta({
+  id: 'TreeDeliverable',
+});
+export type TreeDeliverable = z.infer<typeof TreeDeliverable>;
+
 const RUN_KINDS = ['delegation', 'message', 'reset'] as const;
 export type RunKind = (typeof RUN_KINDS)[number];
 
@@ -142,7 +147,7 @@ export const Run = z
     output: z.string().nullable(),
     object: z.unknown().optional().meta({ description: 'With an `outputSchema`, once completed: the valid answer.' }),
     truncated: z
-      .array(openEnum(['prompt', 'output', 'object', 'pending', 'deliverables', 'warnings']))
+      .array(openEnum(['prompt', 'output', 'object', 'pending', 'deliverables', 'treeDeliverables', 'warnings']))
       .optional()
       .meta({ description: 'Fields that were cut to fit this answer; the timeline has them whole. Absent when none.' }),
     error: RunError.nullable(),
@@ -158,6 +163,10 @@ export const Run = z
     }),
     session: Receipt,
     deliverables: z.array(Deliverable),
+    treeDeliverables: z
+      .array(TreeDeliverable)
+      .optional()
+      .meta({ description: 'With children: its own deliverables, and the latest version of each of theirs.' }),
     usage: Usage,
     treeUsage: Usage.optional().meta({ description: 'With children: its own usage and all of theirs.' }),
     createdAt: Timestamp,

@@ -11,8 +11,18 @@ export const Delta = z
       .int()
       .meta({ description: "Its place in the step's text, in UTF-16 units. 0 again: the step starts over." }),
   })
-  .meta({ id: 'Delta', description: 'Text that the model is writing. The `step` event that follows has all of it.' });
+  .meta({
+    id: 'Delta',
+    description: 'Text or reasoning that the model is writing. The `step` event that follows has all of it.',
+  });
 export type Delta = z.infer<typeof Delta>;
+
+export const EventsQuery = z.object({
+  tree: z
+    .enum(['true', 'false'])
+    .optional()
+    .meta({ description: '`true`: also the events of every run under this one.' }),
+});
 
 export const EXPORT_FORMAT = 1;
 

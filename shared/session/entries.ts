@@ -18,6 +18,12 @@ export interface DeliverableRef extends FileRef {
   version: number;
 }
 
+/** A deliverable that a run under this one wrote. */
+export interface ChildDeliverable extends Omit<DeliverableRef, 'blob'> {
+  run: string;
+  session: string;
+}
+
 /** A file sent with a prompt, and how the model is shown it: the start of its `text`, as `media`, or by name alone. */
 export interface InputFile extends FileRef {
   text?: string;
@@ -121,6 +127,8 @@ export interface Result {
   images?: FileRef[];
   /** The tokens that a sub-agent's run and all its descendants used. */
   childUsage?: Usage;
+  /** What they wrote. */
+  childDeliverables?: ChildDeliverable[];
   warnings?: string[];
 }
 
@@ -202,6 +210,8 @@ export interface Ended {
   startedAt: number;
   usage: Usage;
   treeUsage?: Usage;
+  /** With children: the latest version of each deliverable that they wrote. The first release stored none. */
+  childDeliverables?: ChildDeliverable[];
   /** The latest version of each that the run wrote. */
   deliverables?: DeliverableRef[];
   reset?: true;

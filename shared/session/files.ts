@@ -1,4 +1,4 @@
-import type { DeliverableRef, FileRef } from './entries.ts';
+import type { ChildDeliverable, DeliverableRef, FileRef } from './entries.ts';
 import type { DeliverableHistory, SessionState } from './state.ts';
 
 export function isText(mediaType: string): boolean {
@@ -11,7 +11,7 @@ export function isMedia(mediaType: string): boolean {
 }
 
 /** A file without the name of its stored bytes. */
-export function fileInfo({ name, mediaType, size }: FileRef): Omit<FileRef, 'blob'> {
+export function fileInfo({ name, mediaType, size }: Omit<FileRef, 'blob'>): Omit<FileRef, 'blob'> {
   return { name, mediaType, size };
 }
 
@@ -47,6 +47,12 @@ export function withVersions(state: SessionState, files: FileRef[]): Deliverable
 /** The last of each name. */
 export function latestOfEach(deliverables: DeliverableRef[]): DeliverableRef[] {
   return [...new Map(deliverables.map((file) => [file.name, file])).values()];
+}
+
+/** The highest version of each name in each session. A parent may take its children's results in any order. */
+export function latestInEachSession(deliverables: ChildDeliverable[]): ChildDeliverable[] {
+  const versions = Map.groupBy(deliverables, ({ session, name }) => `${session}/${name}`);
+  return [...versions.values()].map((files) => files.reduce((one, next) => (next.version > one.version ? next : one)));
 }
 
 /** A line that names the newest `most` deliverables, or nothing if there are none. */

@@ -13,7 +13,7 @@ import {
   type Step,
   textOf,
 } from './entries.ts';
-import { latestOfEach } from './files.ts';
+import { latestInEachSession, latestOfEach } from './files.ts';
 import { recallCounts } from './receipt.ts';
 import { shortenTurn } from './shorten.ts';
 import { EMPTY_SESSION, type OpenRun, openRun, type SessionState, type Turn } from './state.ts';
@@ -126,7 +126,7 @@ function deliver(state: SessionState, files: DeliverableRef[], seq: number): Ses
 }
 
 function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
-  const { turn, childUsage } = openRun(state);
+  const { turn, childUsage, childDeliverables } = openRun(state);
   const { seq, call, text, shown, isError = false, images } = entry;
   // A plain slice would keep the whole text alive in a warm worker.
   const result = { seq, call, text: structuredClone(text.slice(0, shown)), length: text.length, isError, images };
@@ -137,6 +137,9 @@ function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
     promptedAt: entry.at,
     turn: { ...turn, steps },
     childUsage: childUsage && addUsage(childUsage, entry.childUsage),
+    ...(entry.childDeliverables && {
+      childDeliverables: latestInEachSession([...(childDeliverables ?? []), ...entry.childDeliverables]),
+    }),
   });
 }
 

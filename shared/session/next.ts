@@ -117,6 +117,7 @@ export function ending(open: OpenRun, outcome: Outcome, closing: Closing = {}): 
     startedAt: open.startedAt,
     usage,
     treeUsage: open.childUsage && addUsage(usage, open.childUsage),
+    childDeliverables: open.childUsage && (open.childDeliverables ?? []),
     deliverables: deliverables.length > 0 ? deliverables : undefined,
     reset: open.reset || undefined,
   };

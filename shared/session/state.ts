@@ -1,6 +1,15 @@
 import type { FinalStatus, Usage } from '../contract/runs.ts';
 import type { DiscardReason } from '../contract/sessions.ts';
-import type { Answered, DeliverableRef, FileRef, InputFile, Recall, StepPart, SummaryDraft } from './entries.ts';
+import type {
+  Answered,
+  ChildDeliverable,
+  DeliverableRef,
+  FileRef,
+  InputFile,
+  Recall,
+  StepPart,
+  SummaryDraft,
+} from './entries.ts';
 
 /**
  * Snapshots of the state are a cache of the log. Raise this when the state's shape or the fold changes, so that an
@@ -70,6 +79,7 @@ export interface OpenRun {
   usage: Usage;
   /** Set once a sub-agent is called. */
   childUsage?: Usage;
+  childDeliverables?: ChildDeliverable[];
   deliverables: DeliverableRef[];
   /** Set when summarising failed: the oldest `turns` are not sent during this run. */
   omitted?: { turns: number; summaryToo: boolean; listing?: string };

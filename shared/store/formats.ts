@@ -60,3 +60,8 @@ export function entryFormat(entry: EntryBody): Format {
       return 1;
   }
 }
+
+/** Format 1 would stream the reasoning as the answer's text. */
+export function draftFormat({ reasoning }: { reasoning?: object }): Format {
+  return formatIf(Boolean(reasoning));
+}

@@ -6,7 +6,7 @@ import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
 import { IS_NEW } from './expressions.ts';
-import { entryFormat } from './formats.ts';
+import { draftFormat, entryFormat } from './formats.ts';
 import { type Key, LAST, sortable } from './table.ts';
 
 const MOST_INLINE_BYTES = 32 * 1024;
@@ -20,6 +20,8 @@ const ENTRY = 'entry#';
 const DRAFT = 'live';
 const PASSAGE = 'live#';
 
+export type Range = [start: number, end: number];
+
 /** The newest part of the text that the model is writing for a watched run. It is no part of the log. */
 export interface Draft {
   run: string;
@@ -30,6 +32,8 @@ export interface Draft {
   /** Where `text` starts in the whole. */
   offset: number;
   text: string;
+  /** The parts of `text` that are reasoning, by their place in the whole. */
+  reasoning?: Range[];
 }
 
 /** Entries after `after` and before `before`. */
@@ -129,12 +133,12 @@ export class SessionLog {
   }
 
   async saveDraft(draft: Draft): Promise<void> {
-    await this.#backend.table.put({ ...this.#key(DRAFT), json: JSON.stringify(draft) });
+    await this.#saveText(DRAFT, draft);
   }
 
   /** A passage holds text that the draft has moved past, for a watcher who joins late. */
   async savePassage(index: number, passage: Draft): Promise<void> {
-    await this.#backend.table.put({ ...this.#key(place(PASSAGE, index)), json: JSON.stringify(passage) });
+    await this.#saveText(place(PASSAGE, index), passage);
   }
 
   /** In the order of their text. Some may be left from an earlier attempt. */
@@ -146,6 +150,10 @@ export class SessionLog {
   async removeDraft(passages: number): Promise<void> {
     const keys = [DRAFT, ...Array.from({ length: passages }, (_, index) => place(PASSAGE, index))];
     await Promise.all(keys.map((sk) => this.#backend.table.delete(this.#key(sk))));
+  }
+
+  async #saveText(sk: string, draft: Draft): Promise<void> {
+    await this.#backend.table.put({ ...this.#key(sk), json: JSON.stringify(draft), v: draftFormat(draft) });
   }
 
   /** The newest snapshot of `version`, or of an older version that is still valid. */

@@ -2,7 +2,7 @@ import type { Run } from '../contract/runs.ts';
 import { byteLength, head } from '../contract/text.ts';
 
 /** The fields of a run that have no small limit. */
-const CUTTABLE = ['prompt', 'output', 'pending', 'deliverables', 'warnings'] as const;
+const CUTTABLE = ['prompt', 'output', 'pending', 'deliverables', 'treeDeliverables', 'warnings'] as const;
 type Cuttable = (typeof CUTTABLE)[number];
 
 function halved(run: Run, field: Cuttable): Run[Cuttable] {
@@ -17,7 +17,7 @@ export function cutToFit(whole: Run, fits: (run: Run) => boolean): Run {
   if (fits(whole)) return whole;
   // The object is the output over again, so it goes first.
   let run: Run = whole.object === undefined ? whole : { ...whole, object: undefined, truncated: ['object'] };
-  const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value));
+  const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value ?? null));
   while (!fits(run)) {
     const sizes = CUTTABLE.map((name) => sizeOf(run[name]));
     const field = CUTTABLE[sizes.indexOf(Math.max(...sizes))] as Cuttable;

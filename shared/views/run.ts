@@ -1,5 +1,12 @@
 import { parseJson } from '../contract/json.ts';
-import { isFinal, type Mode, type Run, type RunFile } from '../contract/runs.ts';
+import {
+  type Deliverable,
+  isFinal,
+  type Mode,
+  type Run,
+  type RunFile,
+  type TreeDeliverable,
+} from '../contract/runs.ts';
 import { addUsage, type Ended, type Entry, type FileRef, outputOf } from '../session/entries.ts';
 import { fileInfo } from '../session/files.ts';
 import { receipt } from '../session/receipt.ts';
@@ -10,7 +17,9 @@ import { deliverableLink, type SessionLink, timestamp } from './timeline.ts';
 import { visibleRun } from './visible.ts';
 
 /** What the log says of a run, so far or at its end. */
-type Progress = Partial<Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'warnings'>> &
+type Progress = Partial<
+  Pick<Ended, 'recall' | 'startedAt' | 'usage' | 'treeUsage' | 'deliverables' | 'childDeliverables' | 'warnings'>
+> &
   Pick<Run, 'retrying'>;
 
 export function threadUrl(baseUrl: string, store: ThreadStore): string {
@@ -46,6 +55,7 @@ async function progressOf(store: ThreadStore, run: StoredRun): Promise<Progress>
     return {
       ...open,
       treeUsage: open.childUsage && addUsage(open.usage, open.childUsage),
+      childDeliverables: open.childUsage && (open.childDeliverables ?? []),
       retrying: retrying && { code: retrying.code, since: timestamp(retrying.since) },
     };
   }
@@ -53,11 +63,29 @@ async function progressOf(store: ThreadStore, run: StoredRun): Promise<Progress>
   return (last?.run === run.id && (await endedEntry(store, run.session, last.seq))) || {};
 }
 
+/** A run's own deliverables, as they stand among its tree's. */
+export function ownDeliverables({
+  id,
+  session,
+  deliverables,
+}: {
+  id: string;
+  session: { id: string };
+  deliverables: Deliverable[];
+}): TreeDeliverable[] {
+  return deliverables.map((file) => ({ ...file, run: id, session: session.id }));
+}
+
 /** A run as the API shows it. The status is the item's; all that the run did comes from the log. */
 export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRun): Promise<Run> {
   const [request, ended] = await Promise.all([run.request(), endedEntry(store, run.session, run.endSeq)]);
   const progress: Progress = ended ?? (await progressOf(store, run));
   const session = sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
+  const deliverables = (progress.deliverables ?? []).map((file) => deliverableLink(session, file));
+  const ofChildren = progress.childDeliverables?.map((file) => ({
+    ...file,
+    ...deliverableLink({ url: `${threadUrl(baseUrl, store)}/sessions/${file.session}` }, file),
+  }));
   const endedAt = ended?.at ?? run.endedAt;
   const whole: Run = {
     id: run.id,
@@ -80,7 +108,8 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     warnings: progress.warnings ?? [],
     pending: await pendingCalls(store, run),
     session: receipt(session, progress.recall, isFinal(run.status) ? Boolean(ended?.remembered) : undefined),
-    deliverables: (progress.deliverables ?? []).map((file) => deliverableLink(session, file)),
+    deliverables,
+    treeDeliverables: ofChildren && [...ofChildren, ...ownDeliverables({ id: run.id, session, deliverables })],
     usage: addUsage(progress.usage),
     treeUsage: progress.treeUsage && addUsage(progress.treeUsage),
     createdAt: timestamp(run.createdAt),

@@ -39,7 +39,7 @@ export function timestamp(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
 
-export function deliverableLink(session: SessionLink, file: DeliverableRef): Deliverable {
+export function deliverableLink(session: Pick<SessionLink, 'url'>, file: Omit<DeliverableRef, 'blob'>): Deliverable {
   const url = `${session.url}/deliverables/${encodeURIComponent(file.name)}?version=${file.version}`;
   return { ...fileInfo(file), version: file.version, url };
 }

@@ -58,7 +58,7 @@ export function visibleRun(run: Run): Run {
   return {
     ...pick(run, 'id', 'kind', 'thread', 'owner', 'parent', 'attachment', 'agent', 'parentRun', 'session'),
     ...pick(run, 'status', 'stopReason', 'retrying', 'createdAt', 'startedAt', 'endedAt'),
-    ...pick(run, 'deliverables', 'usage', 'treeUsage'),
+    ...pick(run, 'deliverables', 'treeDeliverables', 'usage', 'treeUsage'),
     ...pick(asked, 'prompt', 'files', 'metadata'),
     ...pick(answered, 'output', 'object'),
     error: visibleError(run.error),

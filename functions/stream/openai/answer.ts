@@ -122,7 +122,7 @@ export async function* chunks(
   try {
     const seconds = call.services.settings.streamSeconds;
     for await (const happening of follow(call.workspace, store, submitted.run, { seconds, deltas: !structured })) {
-      if (happening.type === 'tick') {
+      if (happening.type === 'tick' || happening.type === 'reasoning_delta') {
         yield undefined;
       } else if (happening.type === 'delta') {
         yield say(text.delta(happening));

@@ -7,7 +7,7 @@ import type { Call, Child } from '../../../shared/session/entries.ts';
 import { isWaiting, lastCalls, openCalls } from '../../../shared/session/next.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { PausedChild, RunHead, RunRequest, StoredRun } from '../../../shared/store/runs.ts';
-import { viewRun } from '../../../shared/views/run.ts';
+import { ownDeliverables, viewRun } from '../../../shared/views/run.ts';
 import type { ActionScope, RunScope } from '../run/scope.ts';
 import { treeBelow } from '../run/tree-limits.ts';
 import { newlyMarked } from './answers.ts';
@@ -67,7 +67,13 @@ async function report({ store }: RunScope, child: StoredRun): Promise<CallResult
     deliverables,
     output: run.output,
   });
-  return { text, isError: status === 'failed' || status === 'cancelled', childUsage: run.treeUsage ?? run.usage };
+  const childDeliverables = (run.treeDeliverables ?? ownDeliverables(run)).map(({ url: _, ...file }) => file);
+  return {
+    text,
+    childDeliverables,
+    isError: status === 'failed' || status === 'cancelled',
+    childUsage: run.treeUsage ?? run.usage,
+  };
 }
 
 /** Gives the call an error for its result. If another worker has sent the child after all, its answer is the result. */

@@ -2,7 +2,7 @@ import { LIMITS } from '../../../shared/contract/limits.ts';
 import type { Usage } from '../../../shared/contract/runs.ts';
 import { head } from '../../../shared/contract/text.ts';
 import { roomOf, shownBytes } from '../../../shared/session/context-window.ts';
-import type { Call, FileRef } from '../../../shared/session/entries.ts';
+import type { Call, ChildDeliverable, FileRef } from '../../../shared/session/entries.ts';
 import { describeFile, historyOf, withVersions } from '../../../shared/session/files.ts';
 import { lastCalls } from '../../../shared/session/next.ts';
 import type { SessionState } from '../../../shared/session/state.ts';
@@ -16,6 +16,7 @@ const LEAST_SHOWN_BYTES = 400;
 export interface CallResult extends ToolResult {
   /** The tokens that a sub-agent's run and all its descendants used. */
   childUsage?: Usage;
+  childDeliverables?: ChildDeliverable[];
   stopped?: true;
 }
 
@@ -69,6 +70,7 @@ export function appendResult(scope: RunScope, call: Call, given: CallResult): Pr
       deliverables: deliverables.length > 0 ? deliverables : undefined,
       images: result.images?.length ? result.images : undefined,
       childUsage: result.childUsage,
+      childDeliverables: result.childDeliverables?.length ? result.childDeliverables : undefined,
       warnings: result.warnings?.length ? result.warnings : undefined,
     };
   });

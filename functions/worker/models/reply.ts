@@ -4,7 +4,7 @@ import { byteLength } from '../../../shared/contract/text.ts';
 import type { ProviderOptions } from '../../../shared/session/entries.ts';
 import type { Events } from './adapters/adapter.ts';
 import { type Split, splitAtLoneClosingTag, ThinkTags } from './think-tags.ts';
-import type { FaultKind, Reply, ReplyPart, Written } from './types.ts';
+import type { FaultKind, ModelRequest, Reply, ReplyPart, Written } from './types.ts';
 
 export type Finish = Extract<LanguageModelV4StreamPart, { type: 'finish' }>;
 
@@ -65,14 +65,14 @@ export class ReplyReader {
   readonly #parts: ReplyPart[] = [];
   readonly #open = new Map<string, Written>();
   readonly #tags = new ThinkTags();
-  readonly #onText: ((delta: string) => void) | undefined;
+  readonly #onText: ModelRequest['onText'];
   #inBand: Written | undefined;
   #bytes = 0;
   /** Input that has been streamed, of calls that are not yet whole. */
   #inputBytes = 0;
   #writtenBytes = 0;
 
-  constructor(onText?: (delta: string) => void) {
+  constructor(onText?: ModelRequest['onText']) {
     this.#onText = onText;
   }
 
@@ -122,7 +122,7 @@ export class ReplyReader {
         if (!('delta' in event)) break;
         this.#countWritten(event.delta);
         if (type === 'text') this.#addText(block, this.#tags.push(event.delta));
-        else block.text += event.delta;
+        else this.#write(block, event.delta);
         break;
       }
       case 'tool-input-delta':
@@ -151,8 +151,12 @@ export class ReplyReader {
 
   #addText(block: Written, { reasoning, text }: Split): void {
     this.#addInBand(block, reasoning);
+    this.#write(block, text);
+  }
+
+  #write(block: Written, text: string): void {
     block.text += text;
-    if (text) this.#onText?.(text);
+    if (text) this.#onText?.(text, block.type);
   }
 
   #addInBand(before: Written, reasoning: string): void {
@@ -160,7 +164,7 @@ export class ReplyReader {
       this.#inBand = { type: 'reasoning', text: '' };
       this.#parts.splice(this.#parts.indexOf(before), 0, this.#inBand);
     }
-    if (this.#inBand) this.#inBand.text += reasoning;
+    if (this.#inBand) this.#write(this.#inBand, reasoning);
   }
 
   #end(): void {

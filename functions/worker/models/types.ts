@@ -22,7 +22,7 @@ export interface ModelRequest extends Frame {
   readFile: ReadFile;
   /** Awaited just before each request goes out. It throws if the run may no longer call a model. */
   beforeSend?(): Promise<void>;
-  onText?(delta: string): void;
+  onText?(delta: string, type: 'text' | 'reasoning'): void;
 }
 
 /** A call as the model wrote it: any of its fields may be wrong. */

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { idsOf } from '../../../shared/runs/ids.ts';
-import type { Draft } from '../../../shared/store/log.ts';
+import type { Draft, Range } from '../../../shared/store/log.ts';
 import type { RunHead } from '../../../shared/store/runs.ts';
 import type { SessionScope } from '../session/scope.ts';
 
@@ -12,14 +12,16 @@ const LEAST_WINDOW = 2_000;
 const MOST_WINDOW = 32_000;
 
 /**
- * Copies the text that the model is writing to the table, if someone watches the run. One small item, the draft, is
- * rewritten with the newest text. Text that leaves the draft is written once more, as a passage, for late watchers.
+ * Copies the text and reasoning that the model is writing to the table, if someone watches the run. One small item, the
+ * draft, is rewritten with the newest of it. Text that leaves the draft is written once more, as a passage, for late watchers.
  */
 export class LiveText {
   readonly #session: SessionScope;
   readonly #run: RunHead;
   #place?: Pick<Draft, 'seq' | 'attempt'>;
+  /** Text and reasoning together, in the order in which they came. */
   #text = '';
+  #reasoning: Range[] = [];
   /** The text's length at each of the last writes. */
   #written: number[] = [];
   /** Where each passage of this attempt ends. */
@@ -38,12 +40,16 @@ export class LiveText {
   begin(seq?: number): void {
     this.#place = seq === undefined ? undefined : { seq, attempt: this.#session.services.randomId() };
     this.#text = '';
+    this.#reasoning = [];
     this.#written = [0];
     this.#passageEnds = [];
   }
 
-  add(delta: string): void {
+  add(delta: string, type: 'text' | 'reasoning'): void {
+    const [start, last] = [this.#text.length, this.#reasoning.at(-1)];
     this.#text += delta;
+    if (type === 'reasoning' && last?.[1] === start) last[1] = this.#text.length;
+    else if (type === 'reasoning') this.#reasoning.push([start, this.#text.length]);
     this.#flush();
   }
 
@@ -79,19 +85,25 @@ export class LiveText {
   }
 
   /** A write that fails is only logged, because the step's entry brings the whole text. */
-  async #write(place: Omit<Draft, 'offset' | 'text'>, text: string, offset: number): Promise<void> {
+  async #write(place: Pick<Draft, 'run' | 'seq' | 'attempt'>, text: string, offset: number): Promise<void> {
     const rest = sleep(WRITE_EVERY_MS, undefined, { signal: this.#closed.signal }).catch(() => {});
     const { writer, services, store } = this.#session;
-    const ends = this.#passageEnds;
+    const [ends, ranges] = [this.#passageEnds, this.#reasoning];
+    function piece(from: number): Draft {
+      const to = Math.min(from + MOST_WINDOW, text.length);
+      const within = ranges.filter(([start, end]) => start < to && end > from);
+      const reasoning = within.map(([start, end]): Range => [Math.max(start, from), Math.min(end, to)]);
+      return { ...place, offset: from, text: text.slice(from, to), reasoning: within.length ? reasoning : undefined };
+    }
     try {
       for (let start = ends.at(-1) ?? 0; start < offset; ) {
-        const passage = { ...place, offset: start, text: text.slice(start, start + MOST_WINDOW) };
+        const passage = piece(start);
         this.#mostPassages = Math.max(this.#mostPassages, ends.length + 1);
         await writer.log.savePassage(ends.length, passage);
         start += passage.text.length;
         ends.push(start);
       }
-      await writer.log.saveDraft({ ...place, offset, text: text.slice(offset) });
+      await writer.log.saveDraft(piece(offset));
     } catch (error) {
       services.log.warn('draft lost', { ...idsOf(store, this.#run), error });
     }

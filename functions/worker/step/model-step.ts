@@ -109,7 +109,7 @@ async function ask(
       timeShare = time.shareLeft;
       liveText.begin(writer.state.seq + 1);
     },
-    onText: (delta) => liveText.add(delta),
+    onText: (delta, type) => liveText.add(delta, type),
   };
   const questions = requests.map(({ question }) => ({ ...question, ...live }));
   const { question, answer, warnings: passedOver } = await callWithRetries(scope, questions);

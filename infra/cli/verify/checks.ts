@@ -170,7 +170,7 @@ export const CHECKS: Check[] = [
     async run(fixture) {
       const { client, signal } = fixture;
       const types = new Set<string>();
-      const onEvent = ({ type }: { type: string }): unknown => type !== 'delta' && types.add(type);
+      const onEvent = ({ type }: { type: string }): unknown => !type.endsWith('delta') && types.add(type);
       completed(await client.delegate(ask(fixture, 'isolated', 'Stream it.'), { onEvent, signal }));
       const seen = [...types].join(', ');
       ensure(seen === 'started, step, ended', `The events were ${seen}.`);

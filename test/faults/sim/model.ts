@@ -12,6 +12,8 @@ import type { World } from './world.ts';
 
 const A_DAY_MS = 86_400_000;
 const OUTAGE_MS = 120_000;
+/** What the model thinks before a long reply. */
+export const REASONING = 'This will be long.';
 
 /** What the model means to send, before any fault. */
 interface Reply {
@@ -87,6 +89,10 @@ function usageOf({ random }: World, sent: string, { text, calls = [] }: Reply) {
 
 async function* events(world: World, call: Call, reply: Reply, usage: Call['usage'], signal: AbortSignal) {
   const { clock, random } = world;
+  if (reply.text.length > 2_000) {
+    yield { type: 'reasoning-delta', id: '1', delta: REASONING };
+    await clock.sleep(150, signal);
+  }
   const size = reply.text.length > 2_000 ? 120 : Math.ceil(reply.text.length / 2);
   for (let start = 0; start < reply.text.length; start += size) {
     yield { type: 'text-delta', id: '0', delta: reply.text.slice(start, start + size) };

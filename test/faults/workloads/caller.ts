@@ -72,9 +72,10 @@ export class Caller {
   }
 
   /** One try at a route of the stream function. */
-  stream(id: RouteId, pathParameters: Json, headers: object, connection: Connection): Promise<void> {
+  stream(id: RouteId, pathParameters: Json, headers: object, connection: Connection, query?: object): Promise<void> {
     const about = { workspace: this.workspace, id: pathParameters.thread };
-    return this.world.lambdas.invoke('stream', this.#event(id, pathParameters, headers), about, connection);
+    const event = { ...this.#event(id, pathParameters, headers), queryStringParameters: query };
+    return this.world.lambdas.invoke('stream', event, about, connection);
   }
 
   async send(thread: string, task: Task, { via, agent = 'boss', bulky, stream, impatient }: Order = {}): Promise<Json> {

@@ -38,7 +38,7 @@ describe('reasoning in the text', () => {
     }
     const { ask } = await standIn(api, undefined, { reply: () => ({ text: text() }) });
     const shown = [];
-    const reply = await ask({ onText: (delta) => shown.push(delta) });
+    const reply = await ask({ onText: (delta, type) => type === 'text' && shown.push(delta) });
     expect(reply.parts).toMatchObject([
       { type: 'reasoning', text: 'Perhaps 12? No.' },
       { type: 'text', text: '14' },

@@ -242,7 +242,7 @@ describe.each(APIS)('%s', (api) => {
     const unstreamed = () => ({ fault: 'worded', status: 400, message: 'Streaming is not supported with tools.' });
     provider.reply = ({ stream }) => (id && stream ? unstreamed() : reply());
     const shown = [];
-    const first = await ask({ tools: [LOOK], onText: (delta) => shown.push(delta) });
+    const first = await ask({ tools: [LOOK], onText: (delta, type) => type === 'text' && shown.push(delta) });
     expect(first.parts).toMatchObject([{ text: 'Looking.' }, { name: 'look', input }]);
     expect(shown).toEqual(['Looking.']);
     await ask({ tools: [LOOK], messages: historyAfter(first) });

@@ -36,7 +36,7 @@ export function useProgress(followed: Run | undefined): UseQueryResult<Progress>
     let progress: Progress = { entries, draft: '' };
     for await (const event of client.runs.events(run.thread, run.id, { signal, after: entries.at(-1)?.seq })) {
       // The thread's own poll brings the calls that wait.
-      if (event.type === 'pending') continue;
+      if (event.type === 'pending' || event.type === 'reasoning_delta') continue;
       if (event.type === 'ended') progress = { entries: progress.entries, draft: '', ended: event.run };
       else if (event.type === 'delta')
         progress = { ...progress, draft: progress.draft.slice(0, event.offset) + event.text };
