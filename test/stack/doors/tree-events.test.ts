@@ -50,6 +50,39 @@ test("a child's reasoning and text flow while it writes, between its call and it
   expect(events.at(-1).run).toEqual(await client.runs.get(run.thread, run.id));
 });
 
+test.each([false, true])(
+  'an owner key with traces: %s sees what goes on below the top only with them',
+  async (traces) => {
+    const reply = slowText();
+    model.reply = ({ prompt, results }) => {
+      if (prompt !== 'Go.') return { reasoning: 'hidden thought', text: reply.text };
+      return results.length > 0 ? 'Done.' : { reasoning: 'hidden plan', calls: [call('shared', 'hidden prompt')] };
+    };
+    const { key } = await client.keys.create({
+      name: 'page',
+      owner: 'ann',
+      scopes: ['read', 'run'],
+      agents: ['boss'],
+      traces,
+    });
+    const owner = new SubthreadClient({ url: stack.url, key });
+    const run = await owner.runs.start({ thread: (await owner.threads.create()).id, agent: 'boss', prompt: 'Go.' });
+    const [own, all] = [owner, client].map((one) => collect(one.runs.events(run.thread, run.id, { tree: true })));
+    reply.say('hidden answer');
+    await expect.poll(() => all.text('delta'), POLL).toBe('hidden answer');
+    reply.end();
+    await Promise.all([own.done, all.done]);
+
+    const entries = ({ events }) => events.filter(({ type }) => !type.endsWith('delta')).map(place);
+    expect(entries(own)).toEqual(entries(all));
+    expect(own.text('delta')).toMatch(/Done.$/);
+    const shown = new Set(JSON.stringify(own.events).match(/hidden \w+/g));
+    expect([...shown].sort()).toEqual(
+      traces ? ['hidden answer', 'hidden plan', 'hidden prompt', 'hidden thought'] : [],
+    );
+  },
+);
+
 test('a tree of three levels goes on from any event, and its top run has the deliverables of all', async () => {
   const nested = `/call scribe ${JSON.stringify({ prompt: save('b.txt', 'deep') })}`;
   bossCalls([call('writer', `${save('a.txt', 'old')}\n${nested}`), call('writer', save('a.txt', 'new'))]);
