@@ -36,7 +36,7 @@ export const events: Handlers<'getRunEvents'> = {
     const run = await findRun(store, params.run);
 
     /** Every event of every run leaves through here. */
-    function send(happened: RunEvent): ServerEvent | undefined {
+    function send(happened: RunEvent): ServerEvent {
       const { event, id, data } = serverEvent(happened);
       if (!tree) return { event, id, data: JSON.stringify(data) };
       const moved = happened.type === 'entry' || happened.type === 'ended';
@@ -52,15 +52,22 @@ export const events: Handlers<'getRunEvents'> = {
       const endsAt = performance.now() + services.settings.streamSeconds * 1000;
       const rest = resting(workspace, store);
       const top = new RunReader({ baseUrl, store, tree }, run.id, position);
+      const followed = (): Generator<RunReader> => top.withDescendants(() => countBelow(position) < MOST_FOLLOWED);
       const soonestFirst = (): RunReader[] =>
-        [...top.withDescendants(() => countBelow(position) < MOST_FOLLOWED)]
-          .filter(({ isDone }) => !isDone)
-          .sort((one, other) => one.dueAt - other.dueAt);
+        [...followed()].filter(({ isDone }) => !isDone).sort((one, other) => one.dueAt - other.dueAt);
+
+      /** What led to a pause is sent before it, because a watcher may leave there until the call is answered. */
+      async function* catchUp(): AsyncGenerator<ServerEvent> {
+        for (const reader of followed()) {
+          if (reader !== top && !reader.isDone) for await (const event of reader.poll()) yield send(event);
+        }
+      }
 
       for (let due = [top]; ; due = soonestFirst().slice(0, MOST_POLLS)) {
         for (const reader of due) {
           if (reader.isDone || reader.dueAt > performance.now() + REST.leastMs / 2) continue;
           for await (const event of reader.poll(reader === top ? run : undefined)) {
+            if (event.type === 'pending' && event.pending.length > 0) yield* catchUp();
             yield send(event);
             // A wide tree may take longer to read than a connection lasts. It stops where it can be taken up again.
             if (event.type === 'ended' && performance.now() >= endsAt) return;
