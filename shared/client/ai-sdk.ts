@@ -8,6 +8,21 @@ import {
   type ToolsOptions,
 } from './tools.ts';
 
+export {
+  type ChatOptions,
+  type ChatTransportOptions,
+  type OpenedChat,
+  openChat,
+  SubthreadChatTransport,
+} from './chat/chat-transport.ts';
+export {
+  type ChatData,
+  type ChatDeliverable,
+  type ChatMessage,
+  type ChatMetadata,
+  hasAnswers,
+  type SubAgentProgress,
+} from './chat/message.ts';
 export type { DelegationArguments, DelegationResult };
 
 export interface AiSdkToolsOptions extends ToolsOptions {
