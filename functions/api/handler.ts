@@ -1,5 +1,6 @@
 import { createHttpHandler, type HttpHandlers } from '../../shared/http/stack.ts';
 import type { Services } from '../../shared/runtime/services.ts';
+import { activity } from './activity.ts';
 import { agentVersions } from './agent-versions.ts';
 import { agents } from './agents.ts';
 import { attachments } from './attachments.ts';
@@ -23,6 +24,7 @@ export function createApiHandler(services: Services): HttpHandlers['api'] {
     ...attachments,
     ...threads,
     ...runs,
+    ...activity,
     ...sessions,
     ...uploads,
     ...webhooks,

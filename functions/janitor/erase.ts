@@ -5,6 +5,7 @@ import type { VersionErasure } from '../../shared/store/agent-versions.ts';
 import type { Erasure } from '../../shared/store/owners.ts';
 import type { Tombstone } from '../../shared/store/threads.ts';
 import type { StoredWorkspace } from '../../shared/store/workspaces.ts';
+import { endOpenRuns } from './open-runs.ts';
 
 export interface Pass {
   services: Services;
@@ -31,7 +32,9 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   const { owner, position } = tombstone;
   if (owner) await workspace.owners.unlink({ owner, position });
   let { sweptTo } = tombstone;
-  for await (const session of workspace.thread(tombstone).erase({ last, after: sweptTo })) {
+  const store = workspace.thread(tombstone);
+  await endOpenRuns(pass.services, store, tombstone.goneAt);
+  for await (const session of store.erase({ last, after: sweptTo })) {
     if (typeof session === 'string') sweptTo = session;
     if (pass.hasTime()) continue;
     if (!last && sweptTo) await workspace.threads.noteSwept(tombstone, sweptTo);

@@ -22,6 +22,12 @@ async function attend(pass: Pass, due: Due): Promise<void> {
       return eraseThread(pass, due.tombstone);
     case 'versions':
       return eraseVersions(pass, due.erasure);
+    case 'usage': {
+      // A total that is written while its workspace is being erased could be left behind.
+      const { workspace } = due.watch;
+      if ((await deployment.workspaces.get(workspace))?.goneAt !== undefined) return;
+      return deployment.workspace(workspace).usage.addUp(due.watch);
+    }
     case 'expired':
       await due.remove();
       return;
@@ -43,7 +49,7 @@ export function createJanitorHandler(services: Services): JanitorHandler {
 
   return async (_, context) => {
     const pass: Pass = { services, measure, hasTime: () => context.getRemainingTimeInMillis() > MARGIN_MS };
-    const shards = (['due:run', 'due:erase', 'due:delivery', 'due:versions'] as const).flatMap((name) =>
+    const shards = (['due:run', 'due:erase', 'due:delivery', 'due:versions', 'due:usage'] as const).flatMap((name) =>
       deployment.scheduled(name, now()),
     );
     if (settings.retentionDays) shards.push(...deployment.scheduled('idle', now() - lifeMs(settings.retentionDays)));

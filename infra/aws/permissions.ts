@@ -19,7 +19,7 @@ interface Calls {
 const CALLS: Record<FunctionName, Calls> = {
   api: {
     table: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem'],
-    indexes: ['list'],
+    indexes: ['list', 'activity'],
     queue: ['SendMessage'],
     outbox: ['SendMessage'],
     objects: ['GetObject', 'PutObject'],
@@ -47,7 +47,8 @@ const CALLS: Record<FunctionName, Calls> = {
     indexes: ['due'],
     queue: ['SendMessage'],
     outbox: ['SendMessage'],
-    objects: ['DeleteObject'],
+    // It reads the logs of a deleted thread's open runs, to count their tokens.
+    objects: ['GetObject', 'DeleteObject'],
     secrets: [],
   },
   webhooks: {

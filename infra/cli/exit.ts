@@ -13,6 +13,7 @@ export const EXIT = {
 } as const;
 
 export function isUnavailable({ code, status = 0 }: SubthreadError): boolean {
+  if (code === 'budget_exhausted') return false;
   return code === 'connection_failed' || code === 'unexpected_answer' || status >= 429;
 }
 

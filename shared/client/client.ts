@@ -1,12 +1,15 @@
 import type { Me, Providers } from '../contract/access.ts';
+import type { UsageRow } from '../contract/activity.ts';
 import type { Run } from '../contract/runs.ts';
 import { Keys, Owners, Workspaces } from './access.ts';
 import { Agents, Attachments } from './agents.ts';
 import { Files } from './files.ts';
+import type { Listing } from './listing.ts';
 import { type Delegation, type Message, type RunOptions, Runs, runToEnd } from './runs.ts';
 import { Sessions } from './sessions.ts';
 import { Threads } from './threads.ts';
 import { type CallOptions, type ClientOptions, Transport } from './transport.ts';
+import { listUsage, type UsageOptions } from './usage.ts';
 import { Webhooks } from './webhooks.ts';
 
 export class SubthreadClient {
@@ -47,6 +50,11 @@ export class SubthreadClient {
   /** The same as `delegate`, for a message to a hosted orchestrator. */
   sendMessage(input: Message, options?: RunOptions): Promise<Run> {
     return runToEnd(this, input, options);
+  }
+
+  /** The workspace's runs and tokens, added up. It may be two minutes behind. */
+  usage(options?: UsageOptions): Listing<UsageRow> {
+    return listUsage(this.#transport, options);
   }
 
   health({ signal }: CallOptions = {}): Promise<{ status: 'ok' }> {

@@ -1,4 +1,5 @@
 export type { Key, KeyInput, Me, NewKey, Providers, Resealed, Scope, Workspace } from '../contract/access.ts';
+export type { UsageGroup, UsageRow } from '../contract/activity.ts';
 export type { AgentDefinition, AgentVersion } from '../contract/agent-versions.ts';
 export type {
   Agent,
@@ -57,3 +58,4 @@ export {
 } from './runs.ts';
 export type { DownloadOptions } from './sessions.ts';
 export type { CallOptions, ClientOptions } from './transport.ts';
+export type { PeriodOptions, RunSearch, UsageOptions } from './usage.ts';

@@ -42,7 +42,7 @@ export function backOff(
   return async (error) => {
     signal?.throwIfAborted();
     if (!(error instanceof SubthreadError)) throw error;
-    const throttled = error.status === 429;
+    const throttled = error.status === 429 && error.code !== 'budget_exhausted';
     const fault = error.code === 'connection_failed' || (error.status ?? 0) >= 500;
     if (!throttled && (!fault || repeat === 'unsafe')) throw error;
 

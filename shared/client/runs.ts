@@ -7,6 +7,7 @@ import { type ClientFile, Files, prepareFiles } from './files.ts';
 import { type Followed, type FollowOptions, follow, type Until } from './follow.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
+import { type RunSearch, searchRuns } from './usage.ts';
 
 const LONGEST_WAIT_SECONDS = 25;
 /** An abort waits this long at most for the service to take the cancel. */
@@ -81,6 +82,11 @@ export class Runs {
 
   list(thread: string, options?: RunFilter): Listing<Run> {
     return listing(this.#transport, path`/v1/threads/${thread}/runs`, options);
+  }
+
+  /** The runs of all the workspace's threads, newest first. */
+  search(options?: RunSearch): Listing<Run> {
+    return searchRuns(this.#transport, options);
   }
 
   async get(thread: string, run: string, { wait, until, signal }: WaitOptions = {}): Promise<Run> {

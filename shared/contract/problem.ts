@@ -44,6 +44,7 @@ export const PROBLEMS = {
   too_large: [413, 'The request is too large'],
   idempotency_key_reused: [422, 'The idempotency key belongs to another request'],
   rate_limited: [429, 'Too many requests'],
+  budget_exhausted: [429, "The day's tokens are used up"],
   internal_error: [500, 'The service failed'],
   run_failed: [502, 'The run failed'],
   run_unfinished: [504, 'The run has not ended yet'],

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { Key, KeyInput, Me, NewKey, Providers, Resealed, Workspace } from './access.ts';
+import { ACTIVITY_ROUTES } from './activity.ts';
 import { AGENT_VERSION_ROUTES, VersionNumber } from './agent-versions.ts';
 import { Agent, AgentInput, AgentTree, Attachment, AttachmentInput, AttachmentPatch } from './agents.ts';
 import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } from './common.ts';
@@ -368,6 +369,7 @@ export const ROUTES = {
     query: LinkQuery.extend({ version: z.coerce.number().int().min(1).optional() }),
   },
 
+  ...ACTIVITY_ROUTES,
   ...WEBHOOK_ROUTES,
   ...DOOR_ROUTES,
 } as const satisfies Record<string, Route>;

@@ -16,6 +16,7 @@ const OPENAI_CODES: Partial<Record<ProblemCode, string>> = {
   content_refused: 'content_filter',
   unauthorized: 'invalid_api_key',
   rate_limited: 'rate_limit_exceeded',
+  budget_exhausted: 'insufficient_quota',
 };
 
 const JSON_RPC_CODES: Partial<Record<ProblemCode, number>> = {

@@ -1,12 +1,23 @@
 import type { FinalStatus } from '../contract/runs.ts';
+import type { Spent } from '../session/spending.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import { announceEnd } from './announce.ts';
 
+interface InLog {
+  run: StoredRun;
+  status: FinalStatus;
+  seq: number;
+  /** Missing if an earlier release ended the run. */
+  spent?: Spent;
+}
+
 /** The ways in which a run's item becomes final. */
 export type Finalization =
   /** The entry `seq` has ended the run in its session's log. */
-  | { kind: 'ended'; run: StoredRun; status: FinalStatus; seq: number }
+  | ({ kind: 'ended' } & InLog)
+  /** The same, in a thread that has been deleted, so nobody is told. */
+  | ({ kind: 'deleted' } & InLog)
   /** It is cancelled before any worker has claimed it. */
   | { kind: 'unclaimed'; run: StoredRun }
   /** Its parent will not send it. Storing it as cancelled keeps a stale worker from sending it after all. */
@@ -21,6 +32,9 @@ export async function finalize(store: ThreadStore, how: Finalization): Promise<S
   // Only the parent's own worker finalizes an unsent child, so the parent needs no wake.
   if (how.kind === 'unsent') return runs.create(how.head, how.request, 'cancelled');
   const { id } = how.run;
+  // Usage comes before the status. A run that is not final stays due, so no crash can leave it uncounted.
+  if (how.kind !== 'unclaimed' && how.spent) await store.usage.count(store.ref, how.run, how.spent);
+  if (how.kind === 'deleted') return runs.finish(id, how.status, how.seq);
   const toTell = await store.outbox.receivers('run.ended', how.run);
   const run =
     how.kind === 'unclaimed'

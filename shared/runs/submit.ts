@@ -13,6 +13,7 @@ import type { ThreadStore } from '../store/thread-store.ts';
 import type { StoredThread } from '../store/threads.ts';
 import type { WorkspaceStore } from '../store/workspace-store.ts';
 import { accept, wakeIfQueued } from './accept.ts';
+import { checkDailyTokens } from './daily-tokens.ts';
 import { findAgent, findAttachment, findSession, noSuchThread } from './find.ts';
 import { findFiles, keepFile } from './input-files.ts';
 import { checkOutputSchema } from './output-schema.ts';
@@ -76,7 +77,7 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
  * invalid request stores nothing.
  */
 async function submit(
-  { services, workspace, thread: threadId, idempotencyKey, user }: Submitter,
+  { services, caller, workspace, thread: threadId, idempotencyKey, user }: Submitter,
   asked: Asked,
   findDestination: (store: ThreadStore | undefined) => Promise<Destination>,
 ): Promise<Submitted> {
@@ -97,6 +98,8 @@ async function submit(
 
   await checkOutputSchema(asked.outputSchema);
   const destination = await findDestination(before);
+  // A reset calls no model.
+  if (destination.agent) await checkDailyTokens(workspace, caller, services.now());
   const found = await findFiles(before, threadId, asked.files ?? []);
   const defaultDays = services.settings.retentionDays;
   const { thread } = await workspace.threads.use(threadId, { agent: destination.agent, owner }, { read, defaultDays });
@@ -111,10 +114,11 @@ async function submit(
   const { session, attachment, ...placed } = destination.place(thread, id);
   const { prompt, metadata, outputSchema, seed, stream, secrets: given = {} } = asked;
   const secrets = Object.keys(given).length > 0 ? await sealSecrets(services, store.ref, id, given) : undefined;
+  const account = thread.owner && (await workspace.accounts.ensure(thread.owner, thread.createdAt));
   const { run, created } = await accept(
     services,
     store,
-    { id, session, owner: thread.owner, attachment, watched: stream || undefined, secrets },
+    { id, session, owner: thread.owner, account, attachment, watched: stream || undefined, secrets },
     { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, outputSchema, seed, fingerprint },
   );
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);

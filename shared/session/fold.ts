@@ -16,6 +16,7 @@ import {
 import { latestInEachSession, latestOfEach } from './files.ts';
 import { recallCounts } from './receipt.ts';
 import { shortenTurn } from './shorten.ts';
+import { billed } from './spending.ts';
 import { EMPTY_SESSION, type OpenRun, openRun, type SessionState, type Turn } from './state.ts';
 import { hiddenTokens } from './tokens.ts';
 import {
@@ -38,6 +39,9 @@ const MOST_INPUTS = 50;
 /** A provider's fixed overhead, such as its preamble for tools, must not look like dense text in a small request. */
 const SCALE_DAMPING_TOKENS = 200;
 const MOST_TOKEN_SCALE = 4;
+
+/** An entry is missing before the one that was to be folded. */
+export class LogGapError extends Error {}
 
 function withOpen(state: SessionState, change: Partial<OpenRun>): SessionState {
   return { ...state, open: { ...openRun(state), ...change } };
@@ -106,7 +110,7 @@ function applyStep(before: SessionState, step: Step, seq: number): SessionState 
       discards: undefined,
       answers: undefined,
       lastText: isBlank(text) ? open.lastText : text,
-      usage: addUsage(open.usage, step.usage),
+      ...billed(open, step),
       childUsage: open.childUsage ?? (delegates ? NO_USAGE : undefined),
     },
   );
@@ -184,21 +188,22 @@ function applyCompacted(before: SessionState, entry: Entry<Compacted>): SessionS
   const shrinksState = entry.method !== 'omitted' && entry.method !== 'summarizing';
   return withOpen(
     { ...state, checkpoint: shrinksState ? entry.seq : state.checkpoint },
-    { usage: addUsage(openRun(state).usage, entry.usage), discards: undefined },
+    { ...billed(openRun(state), entry), discards: undefined },
   );
 }
 
 function applyDiscarded(state: SessionState, { reason, model, usage }: Discarded): SessionState {
   const open = openRun(state);
   return withOpen(reason === 'starved' ? { ...state, starvedModel: model } : state, {
-    usage: addUsage(open.usage, usage),
+    ...billed(open, { model, usage }),
     discards: [...(open.discards ?? []), reason],
   });
 }
 
 function applyEnded(before: SessionState, entry: Entry<Ended>): SessionState {
   const { run, seq, status, step } = entry;
-  const last = { run, seq, status };
+  const byModel = before.open ? billed(before.open, step ?? {}).byModel : [];
+  const last = { run, seq, status, spent: { at: entry.at, byModel } };
   if (entry.reset) {
     const { parked, deliverables, resets } = before;
     return { ...EMPTY_SESSION, parked, deliverables, last, resets: resets + 1, resetSeq: seq, checkpoint: seq };
@@ -251,7 +256,7 @@ function apply(state: SessionState, entry: Entry): SessionState {
 /** The state after one more entry. It never changes its arguments, so states can be shared and cached. */
 export function fold(state: SessionState, entry: Entry): SessionState {
   const { seq } = entry;
-  if (seq !== state.seq + 1) throw new Error(`Entry ${seq} cannot follow entry ${state.seq}`);
+  if (seq !== state.seq + 1) throw new LogGapError(`Entry ${seq} cannot follow entry ${state.seq}`);
   const applied = apply(state, entry);
   const next = applied.open?.run === entry.run ? withOpen(applied, { lastSeq: seq }) : applied;
   return { ...next, seq, checkpoint: seq - next.checkpoint >= MOST_ENTRIES_AFTER_CHECKPOINT ? seq : next.checkpoint };

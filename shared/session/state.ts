@@ -10,6 +10,7 @@ import type {
   StepPart,
   SummaryDraft,
 } from './entries.ts';
+import type { ModelUsage, Spent } from './spending.ts';
 
 /**
  * Snapshots of the state are a cache of the log. Raise this when the state's shape or the fold changes, so that an
@@ -77,6 +78,8 @@ export interface OpenRun {
   /** The newest text that the model wrote: the output if the run is cut off. */
   lastText?: string;
   usage: Usage;
+  /** The same tokens, by the model that was called. */
+  byModel?: ModelUsage[];
   /** Set once a sub-agent is called. */
   childUsage?: Usage;
   childDeliverables?: ChildDeliverable[];
@@ -111,7 +114,7 @@ export interface SessionState {
   turns: Turn[];
   open?: OpenRun;
   parked: string[];
-  last?: { run: string; seq: number; status: FinalStatus };
+  last?: { run: string; seq: number; status: FinalStatus; spent?: Spent };
   /** Least recently written first. They outlive a reset, so that their URLs do. */
   deliverables: DeliverableHistory[];
   /** The newest files that came with prompts, oldest first. */

@@ -12,10 +12,11 @@ import { OutboxQueue } from './outbox-queue.ts';
 import { ERASURE_PREFIX, type Erasure } from './owners.ts';
 import { DUE_SHARDS, type DueKeys, partitions, type Schedule } from './partitions.ts';
 import { Queue } from './queue.ts';
-import { RUN_PREFIX, type RunItem, type StoredRun } from './runs.ts';
+import { RUN_PREFIX, type RunItem, type StoredRun, threadOfRun } from './runs.ts';
 import { type Key, sortable, Table } from './table.ts';
 import type { ThreadStore } from './thread-store.ts';
 import { readThread, type StoredThread, type ThreadItem, type Tombstone } from './threads.ts';
+import { WATCH_PREFIX, type Watch } from './usage.ts';
 import { WorkspaceStore } from './workspace-store.ts';
 import { readWorkspace, type StoredWorkspace, type WorkspaceItem, Workspaces } from './workspaces.ts';
 
@@ -26,6 +27,7 @@ export type Due =
   | { kind: 'run'; store: ThreadStore; run: StoredRun }
   | { kind: 'delivery'; delivery: StoredDelivery }
   | { kind: 'versions'; erasure: VersionErasure }
+  | { kind: 'usage'; watch: Watch }
   | { kind: 'thread'; thread: StoredThread }
   | { kind: 'tombstone'; tombstone: Tombstone }
   | { kind: 'expired'; remove(): Promise<unknown> }
@@ -85,9 +87,10 @@ export class Deployment {
       return { kind: 'workspace', workspace: readWorkspace(item as WorkspaceItem) };
     if (item.sk.startsWith(VERSION_ERASURE_PREFIX)) return { kind: 'versions', erasure: item as VersionErasure };
     if (item.sk.startsWith(DELIVERY_PREFIX)) return { kind: 'delivery', delivery: item as DeliveryItem };
+    if (item.sk.startsWith(WATCH_PREFIX)) return { kind: 'usage', watch: item as Key & Watch };
     if (item.sk.startsWith(RUN_PREFIX)) {
-      const [, workspace = '', inner = ''] = item.pk.split('#');
-      const store = this.workspace(workspace).thread({ id: (item as RunItem).thread, inner });
+      const thread = threadOfRun(item as RunItem);
+      const store = this.workspace(thread.workspace).thread(thread);
       return { kind: 'run', store, run: store.runs.read(item as RunItem) };
     }
     const thread = readThread(item as ThreadItem);

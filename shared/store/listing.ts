@@ -44,10 +44,14 @@ export async function* list<Item extends Key & { lsk?: string }, Value>(
   }
 }
 
-export async function all<Value>(listing: Listing<Value>): Promise<Value[]> {
+export async function collect<Item, Value>(items: AsyncIterable<Item>, read: (item: Item) => Value): Promise<Value[]> {
   const values: Value[] = [];
-  for await (const { value } of listing) values.push(value);
+  for await (const item of items) values.push(read(item));
   return values;
+}
+
+export function all<Value>(listing: Listing<Value>): Promise<Value[]> {
+  return collect(listing, ({ value }) => value);
 }
 
 export async function* inBatches<Value>(values: AsyncIterable<Value>, size: number): AsyncGenerator<Value[]> {

@@ -1,6 +1,7 @@
 import { FINAL_STATUSES, type FinalStatus, type Mode, type RunKind, type RunStatus } from '../contract/runs.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
 import type { Stop } from '../session/next.ts';
+import { type ActivityKeys, type Shelf, shelfOf, shelved, tagged } from './activity-keys.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
@@ -72,6 +73,8 @@ export interface RunHead {
   session: string;
   /** The owner that its thread had when its tree began. */
   owner?: string;
+  /** What that owner's usage is counted under. */
+  account?: string;
   attachment?: string;
   parentRun?: string;
   parentSession?: string;
@@ -117,12 +120,20 @@ export interface StoredRun extends RunHead {
   /** Who is to be told of its end, until the outbox has their deliveries. It stays due for that long. */
   toTell?: Receiver[];
   request(): Promise<RunRequest>;
+  /** The request's agent. Unlike the request, it never takes a read. */
+  agent(): Promise<string>;
 }
 
 export type RunItem = Key &
   DueKeys &
+  ActivityKeys &
   Packed &
-  Omit<StoredRun, 'id' | 'request'> & { thread: string; lpk: string; lsk: string; outline?: Outline };
+  Omit<StoredRun, 'id' | 'request' | 'agent'> & { thread: string; lpk: string; lsk: string; outline?: Outline };
+
+export function threadOfRun({ pk, thread: id }: RunItem): ThreadRef {
+  const [, workspace = '', inner = ''] = pk.split('#');
+  return { workspace, id, inner };
+}
 
 const IS_QUEUED = oneOf('status', ['queued']);
 /** `running` too: the worker that claimed it may have died before it appended `started`. */
@@ -177,6 +188,7 @@ export class Runs {
     const createdAt = now();
     const packed = await this.#blobs.pack(request, MOST_INLINE_BYTES);
     const { kind, agent, parent, mode, nested } = request;
+    const position = nextPosition(id);
     const item: RunItem = {
       ...this.#key(id),
       ...fields,
@@ -186,7 +198,9 @@ export class Runs {
       thread: this.#thread.id,
       createdAt,
       lpk: partitions.runList(this.#thread),
-      lsk: nextPosition(id),
+      lsk: position,
+      ...this.#shelved(id, born === 'cancelled' ? born : 'rest'),
+      ...tagged(position, { agent, owner: head.owner }),
       ...packed,
       // Through JSON, so that it equals what is read back after a retried write.
       outline: packed.blob && JSON.parse(JSON.stringify({ kind, agent, parent, mode, nested })),
@@ -212,7 +226,8 @@ export class Runs {
   /** A paused run is `waiting`, and one whose pause is over is `running` again. */
   setPause(id: string, pause: Pause | undefined, dueAt: number): Promise<StoredRun | undefined> {
     const status = pause ? 'waiting' : 'running';
-    return this.#update(id, { status, pause, deadline: undefined, ...dueKeys('due:run', id, dueAt) }, IS_UNDER_WAY);
+    const keys = { ...dueKeys('due:run', id, dueAt), ...this.#shelved(id, pause ? 'paused' : 'rest') };
+    return this.#update(id, { status, pause, deadline: undefined, ...keys }, IS_UNDER_WAY);
   }
 
   /** Undefined if the run has ended, or if its secrets have changed since it was read. */
@@ -243,15 +258,11 @@ export class Runs {
   }
 
   cancelQueued(id: string, toTell: Receiver[] = []): Promise<StoredRun | undefined> {
-    return this.#update(
-      id,
-      { status: 'cancelled', endedAt: this.#backend.now(), ...this.#final(id, toTell) },
-      IS_QUEUED,
-    );
+    return this.#update(id, { endedAt: this.#backend.now(), ...this.#final(id, 'cancelled', toTell) }, IS_QUEUED);
   }
 
   finish(id: string, status: FinalStatus, endSeq: number, toTell: Receiver[] = []): Promise<StoredRun | undefined> {
-    return this.#update(id, { status, endSeq, ...this.#final(id, toTell) }, IS_NOT_FINAL);
+    return this.#update(id, { endSeq, ...this.#final(id, status, toTell) }, IS_NOT_FINAL);
   }
 
   async markTold(id: string): Promise<void> {
@@ -264,8 +275,10 @@ export class Runs {
   }
 
   read(item: RunItem): StoredRun {
-    const { pk, sk, lpk, lsk, dpk, dsk, thread, json, br, blob, outline, ...fields } = item;
-    return { ...fields, id: sk.slice(RUN_PREFIX.length), request: () => this.#request(item) };
+    const { pk, sk, lpk, lsk, dpk, dsk, apk, ask, thread, json, br, blob, outline, ...fields } = item;
+    const request = (): Promise<RunRequest> => this.#request(item);
+    const agent = async (): Promise<string> => (outline ?? (await request())).agent;
+    return { ...fields, id: sk.slice(RUN_PREFIX.length), request, agent };
   }
 
   async #request(item: RunItem): Promise<RunRequest> {
@@ -281,10 +294,15 @@ export class Runs {
     }
   }
 
-  #final(id: string, toTell: Receiver[]): Partial<RunItem> {
-    if (toTell.length === 0) return WHEN_FINAL;
+  #shelved(id: string, shelf: Shelf): ActivityKeys {
+    return shelved(this.#thread.workspace, id, shelf);
+  }
+
+  #final(id: string, status: FinalStatus, toTell: Receiver[]): Partial<RunItem> {
+    const final = { ...WHEN_FINAL, status, ...this.#shelved(id, shelfOf(status)) };
+    if (toTell.length === 0) return final;
     const { now, settings } = this.#backend;
-    return { ...WHEN_FINAL, toTell, ...dueKeys('due:run', id, now() + settings.overdueSeconds * 1000) };
+    return { ...final, toTell, ...dueKeys('due:run', id, now() + settings.overdueSeconds * 1000) };
   }
 
   async #update(id: string, set: Partial<RunItem>, when: Condition): Promise<StoredRun | undefined> {

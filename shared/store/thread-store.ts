@@ -11,6 +11,7 @@ import { LAST } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 import { TREE_LIMIT_PREFIX, TreeLimits } from './tree-limits.ts';
 import { UPLOAD_PREFIX, Uploads } from './uploads.ts';
+import { UsageStore } from './usage.ts';
 
 /** All that one life of a thread has. A run, a session or a file of another thread cannot be named from here. */
 export class ThreadStore {
@@ -25,6 +26,8 @@ export class ThreadStore {
   readonly sessions: Sessions;
   readonly treeLimits: TreeLimits;
   readonly uploads: Uploads;
+  /** The workspace's, where this thread's runs are counted. */
+  readonly usage: UsageStore;
   readonly #backend: Backend;
 
   constructor(
@@ -43,6 +46,7 @@ export class ThreadStore {
     this.sessions = new Sessions(backend, ref);
     this.treeLimits = new TreeLimits(backend, ref);
     this.uploads = new Uploads(backend, ref);
+    this.usage = new UsageStore(backend, ref.workspace);
   }
 
   log(session: string): SessionLog {

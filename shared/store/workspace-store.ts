@@ -1,3 +1,5 @@
+import { Accounts } from './accounts.ts';
+import { type ActivitySource, activity, type FoundRun } from './activity.ts';
 import { AgentVersions } from './agent-versions.ts';
 import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
@@ -5,7 +7,7 @@ import { Deliveries } from './deliveries.ts';
 import { Documents } from './documents.ts';
 import { agentFormat, attachmentFormat } from './formats.ts';
 import { Keys } from './keys.ts';
-import { all } from './listing.ts';
+import { all, type ListFrom, type Listing } from './listing.ts';
 import { Owners } from './owners.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
@@ -13,6 +15,7 @@ import type { AgentBody, AttachmentBody, StoredAttachment } from './records.ts';
 import type { ThreadRef } from './thread-ref.ts';
 import { ThreadStore } from './thread-store.ts';
 import { Threads } from './threads.ts';
+import { UsageStore } from './usage.ts';
 import { Webhooks } from './webhooks.ts';
 
 /** All that one workspace has. Every key made from here holds the workspace's id. */
@@ -26,6 +29,8 @@ export class WorkspaceStore {
   readonly webhooks: Webhooks;
   readonly deliveries: Deliveries;
   readonly rate: RateCounter;
+  readonly accounts: Accounts;
+  readonly usage: UsageStore;
   readonly #backend: Backend;
   readonly #confinement?: Confinement;
 
@@ -41,6 +46,8 @@ export class WorkspaceStore {
     this.webhooks = new Webhooks(backend, id);
     this.deliveries = new Deliveries(backend, id);
     this.rate = new RateCounter(backend, id);
+    this.accounts = new Accounts(backend, id);
+    this.usage = new UsageStore(backend, id);
   }
 
   attachmentsOf(parent: string): Documents<AttachmentBody> {
@@ -56,7 +63,15 @@ export class WorkspaceStore {
     return new ThreadStore(this.#backend, { workspace: this.id, id, inner }, { owner, hidesTraces });
   }
 
-  /** Deletes keys, webhooks, attachments and agents. It yields after each batch. */
+  activity(source: ActivitySource, from: ListFrom): Listing<FoundRun | undefined> {
+    const living = async (ref: ThreadRef): Promise<ThreadStore | undefined> => {
+      const thread = await this.threads.living(ref);
+      return thread && this.thread(thread);
+    };
+    return activity({ backend: this.#backend, workspace: this.id, living }, source, from);
+  }
+
+  /** Deletes usage, keys, webhooks, attachments and agents. It yields after each batch. */
   async *eraseConfiguration(): AsyncGenerator<void> {
     for (const partition of [
       partitions.keys,
@@ -66,8 +81,10 @@ export class WorkspaceStore {
       partitions.agentVersions,
       partitions.owners,
       partitions.rate,
+      partitions.accounts,
     ]) {
       yield* this.#backend.table.erase({ partition: partition(this.id) });
     }
+    for (const partition of this.usage.partitions()) yield* this.#backend.table.erase({ partition });
   }
 }

@@ -76,7 +76,12 @@ const { stack, api } = await startService({ overrides: record, env: { SUBTHREAD_
 // A tour of all that the functions do. Each step must succeed, or it would leave calls unmade.
 async function tour() {
   const tenant = await api.as(['read', 'run', 'configure', 'admin'], 'tenant');
-  await tenant.hire({ tools: [{ type: 'deliverables' }] });
+  await tenant.hire({
+    tools: [
+      { type: 'deliverables' },
+      { type: 'client', name: 'ask', description: 'Asks.', inputSchema: { type: 'object' } },
+    ],
+  });
   const tools = await startToolServer();
   onTestFinished(tools.close);
   const hook = tools.serve(({ response }) => void response.writeHead(hook.calls.length === 1 ? 500 : 200).end());
@@ -115,6 +120,10 @@ async function tour() {
     const { status } = await stack.call('GET', filled, undefined, { key: access === 'root' ? stack.key : options.key });
     expect(status, path).toBe(200);
   }
+
+  // The janitor reads this run's log, part of which is in the bucket, when it erases the thread.
+  const asking = await tenant.delegate('paused', `${large}\n/call ask {}`, { wait: 0 });
+  await tenant.ok('GET', `/threads/paused/runs/${asking.id}?wait=25&until=pending`);
 
   await tenant.ok('DELETE', '/agents/boss/attachments/isolated');
   // With no worker, this run's session is found through the index, and the run becomes overdue.

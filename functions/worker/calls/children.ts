@@ -36,6 +36,7 @@ function childCalls({ writer, store, run, request }: RunScope, only?: string): P
       parentRun: run.id,
       parentSession: run.session,
       owner: run.owner,
+      account: run.account,
       secretsFrom,
     },
     request: {

@@ -26,7 +26,9 @@ export type StopCause =
   | Stop
   /** The invocation is out of time. */
   | 'invocation'
-  /** The thread is deleted, or another worker has the session. Nothing more may be written. */
+  /** The thread is deleted. Only the usage of a model call that this breaks off is still logged. */
+  | 'deleted'
+  /** Another worker has the session. Nothing more may be written. */
   | 'lost';
 
 /** How an action learns that it must stop. */

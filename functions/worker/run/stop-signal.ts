@@ -57,7 +57,8 @@ export async function withStopSignal(
     controller.abort();
   }
   function observe(run: StoredRun | undefined): void {
-    if (!run || isFinal(run.status)) stop('lost');
+    if (!run) stop('deleted');
+    else if (isFinal(run.status)) stop('lost');
     else if (run.stop) stop(run.stop);
     else if (run.watched) liveText.publish();
   }

@@ -49,6 +49,10 @@ export async function afterInterruption(scope: ActionScope, call: Interrupted): 
   const { model, text, usage, timeShare = 0 } = call;
   const cause = scope.stopCause();
   if (!cause || cause === 'lost') return CONTINUE;
+  if (cause === 'deleted') {
+    await discard(scope, { reason: 'broken', model, usage, detail: 'The thread was deleted.' });
+    return CONTINUE;
+  }
   if (cause === 'invocation') {
     const isLast = timeShare >= NEARLY_ALL || scope.writer.open.discards?.includes('timeout');
     await discard(scope, { reason: 'timeout', model, usage, detail: "The call outlasted the worker's invocation." });

@@ -13,6 +13,7 @@ import { checkErased, checkSecrets } from './secrets.ts';
 import { isDoomed } from './seen.ts';
 import { checkStops } from './stops.ts';
 import { checkStreams } from './streams.ts';
+import { checkTotals, noteBilled } from './totals.ts';
 import { checkUsage } from './usage.ts';
 
 export function liveThreads({ table, bucket }: World): Life[] {
@@ -39,6 +40,7 @@ export function watchWrites(world: World) {
       seen.ended.push(readLife(before, table.items(), bucket.objects));
     }
     seen.violations.push(...checkErased(after));
+    noteBilled(world, before, after);
     if (seen.ended.some(({ inner }) => (before ?? after)?.pk.includes(inner))) return;
     if (!before && after?.sk.startsWith('entry#')) noteProgress(world, after);
     if (!before) return;
@@ -103,6 +105,7 @@ export function* checkAll(world: World): Violations {
     yield* checkUsage(life, world.seen);
     yield* checkStreams(life, world.seen);
   }
+  yield* checkTotals(world);
   yield* callers(world, lives);
   yield* leftovers(world, lives);
 }

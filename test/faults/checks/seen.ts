@@ -3,6 +3,7 @@ import type { Json } from '../../support/providers/types.ts';
 import type { Invocation } from '../sim/lambdas.ts';
 import type { Fault } from '../sim/weather.ts';
 import type { Life } from './lives.ts';
+import type { Billed } from './totals.ts';
 
 /** One call from a worker to the model, a tool or the endpoint agent. */
 export interface Call {
@@ -72,6 +73,8 @@ export interface Seen {
   /** Markers of the tasks that the model has answered. */
   answered: Set<string>;
   errors: (Invocation & { error: Error })[];
+  /** By "thread's inner id#run". */
+  billed: Map<string, Billed>;
   /** Threads as they were when they were deleted. */
   ended: Life[];
   /** "workspace" or "workspace/thread", once someone has asked for its deletion or given it a retention. */
@@ -117,6 +120,7 @@ export function nothingSeen(): Seen {
     written: [],
     answered: new Set(),
     errors: [],
+    billed: new Map(),
     ended: [],
     doomed: new Set(),
     cancelled: new Map(),
