@@ -138,7 +138,7 @@ describe('usage', () => {
     await api.delegate('ann-chat', 'last');
     const total = addUsage(...(await api.runs('ann-chat')).map(({ usage }) => usage));
     expect(await api.usage({ groupBy: 'owner' })).toEqual([{ owner: 'ann', runs: 22, ...total }]);
-    const { items } = await scan(stack);
+    const { items } = await scan(stack, { remembered: true });
     const tally = items.find(({ pk }) => pk.startsWith(`usage#${api.minted.workspace}#`));
     expect(Object.keys(tally).filter((name) => name.startsWith('took_')).length).toBeLessThanOrEqual(8);
   });
@@ -170,7 +170,7 @@ describe('usage', () => {
     for (let passes = 0; passes < 3; passes++, ahead += 10_000) await pass();
 
     expect(await api.usage({ groupBy: 'owner' })).toMatchObject([{ owner: null, runs: 2, inputTokens: 110 }]);
-    expect(JSON.stringify(await scan(stack))).not.toContain('erased-person');
+    expect(JSON.stringify(await scan(stack, { remembered: true }))).not.toContain('erased-person');
     await api.owned('erased-person', 'is back');
     expect((await api.usage({ groupBy: 'owner' })).map(({ inputTokens }) => inputTokens)).toEqual([110, 100]);
   });

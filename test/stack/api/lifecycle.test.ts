@@ -176,7 +176,9 @@ test('deleting a workspace refuses its keys, erases all of it, and frees its id'
   const tenant = await api.as([...SCOPES], 'tenant');
   await tenant.hire({ tools: [{ type: 'deliverables' }] });
   await tenant.delegate('t', '/call write_deliverable {"name": "a.md", "content": "private"}');
-  const others = await traces('default');
+  // The janitor may still be adding up earlier runs.
+  const ofDefault = async () => (await traces('default')).filter(({ pk }) => pk !== 'totals#default');
+  const others = await ofDefault();
 
   const deleting = { id: 'tenant', status: 'deleting' };
   expect(await api.call('DELETE', '/workspaces/tenant')).toMatchObject({ status: 202, body: deleting });
@@ -189,7 +191,7 @@ test('deleting a workspace refuses its keys, erases all of it, and frees its id'
   await janitorAfter(MINUTE);
   expect(await outcome('GET', '/workspaces/tenant')).toBe('404 workspace_not_found');
   expect(await traces('tenant')).toEqual([]);
-  expect(await traces('default')).toEqual(others);
+  expect(await ofDefault()).toEqual(others);
   expect(await (await api.as(['read'], 'tenant')).pages('/agents')).toEqual([[]]);
   expect(await tenant.outcome('GET', '/me')).toBe('401 unauthorized');
 });

@@ -2,17 +2,23 @@ import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { DynamoDBDocumentClient, paginateScan } from '@aws-sdk/lib-dynamodb';
 import { afterAll, expect } from 'vitest';
 import type { StackOptions } from '../../../infra/local/stack.ts';
+import { REMEMBERED } from '../../../shared/store/tallies.ts';
 import type { CallOptions } from '../../support/call.ts';
 import { startTestStack, type TestStack } from '../../support/stack.ts';
 
 export const POLL = { timeout: 20_000, interval: 20 };
 
 /** Every item of the table, and the key of every object in the bucket. */
-export async function scan({ clients, settings }: TestStack) {
+export async function scan({ clients, settings }: TestStack, { remembered = false } = {}) {
   const client = DynamoDBDocumentClient.from(clients.dynamodb);
   const pages = await Array.fromAsync(paginateScan({ client }, { TableName: settings.table }));
   const { Contents = [] } = await (await clients.s3()).send(new ListObjectsV2Command({ Bucket: settings.bucket }));
-  return { items: pages.flatMap(({ Items }) => Items), objects: Contents.map(({ Key }) => Key) };
+  // A tally of usage outlives a deleted thread, with the random ids of the last few runs that it took.
+  const shown = ([name]: [string, unknown]) => remembered || !name.startsWith(REMEMBERED);
+  const items = pages
+    .flatMap(({ Items }) => Items)
+    .map((item) => Object.fromEntries(Object.entries(item).filter(shown)));
+  return { items, objects: Contents.map(({ Key }) => Key) };
 }
 
 /** The API under `/v1`, with one key. */
