@@ -1,4 +1,5 @@
 import { createInterface, type Interface } from 'node:readline';
+import { StartError } from '../local/start-error.ts';
 import { hasTerminal } from './ask.ts';
 import { connect } from './connect.ts';
 import { Interrupted } from './exit.ts';
@@ -52,14 +53,21 @@ export async function run(args: string[]): Promise<void> {
   const client = connect(flags);
   const secrets = await readSecrets(flags.secret, process.env);
   const unsent = await readFiles(flags.file);
-  // A wrong URL, key or agent shows before anything is typed.
-  await client.agents.get(agent);
+  // A wrong URL, key or agent shows before anything is typed. An owner key can neither read an agent nor name a thread.
+  const { agents } = await client.me();
+  if (!agents) await client.agents.get(agent);
+  else if (!agents.includes(agent))
+    throw new StartError(`This owner key is not for "${agent}"; use one of its agents.`);
   const outputSchema = await readOutputSchema(flags['output-schema']);
-  const show = await createShow(client, flags);
+  const created = agents && flags.thread === undefined ? await client.threads.create() : undefined;
+  const show = await createShow(client, flags, created?.id);
   const say = (prompt: string, lines?: Interface): Promise<boolean> =>
     show(
       (thread, options) =>
-        client.sendMessage({ thread, agent, prompt, files: unsent.splice(0), outputSchema, secrets }, options),
+        client.sendMessage(
+          { thread, owner: flags.owner, agent, prompt, files: unsent.splice(0), outputSchema, secrets },
+          options,
+        ),
       lines,
     );
 

@@ -34,7 +34,7 @@ export async function run(args: string[]): Promise<void> {
   const show = await createShow(client, flags);
   await show((thread, options) =>
     client.delegate(
-      { thread, parent, attachment, prompt, files, outputSchema, secrets },
+      { thread, owner: flags.owner, parent, attachment, prompt, files, outputSchema, secrets },
       { ...options, idempotencyKey },
     ),
   );

@@ -1,7 +1,7 @@
 import { type ParseArgsOptionsConfig, parseArgs } from 'node:util';
 import { StartError } from '../local/start-error.ts';
 
-type Flags<Options extends ParseArgsOptionsConfig> = ReturnType<
+export type Flags<Options extends ParseArgsOptionsConfig> = ReturnType<
   typeof parseArgs<{ args: string[]; options: Options }>
 >['values'];
 
@@ -26,6 +26,12 @@ export function readFlags<const Options extends ParseArgsOptionsConfig>(
   options: Options,
 ): Flags<Options> {
   return readArguments(args, options, 0).flags;
+}
+
+export function wholeNumber(text: string | undefined, flag: string): number | undefined {
+  if (text === undefined) return undefined;
+  if (/^\d+$/.test(text)) return Number(text);
+  throw new StartError(`${flag} takes a whole number, and "${text}" is none.`);
 }
 
 export function required(word: string | undefined, name: string): string {

@@ -18,6 +18,7 @@ import { describeEnd, oneLine, printable } from './text.ts';
 export const RUN_FLAGS = {
   ...CONNECTION_FLAGS,
   thread: { type: 'string', short: 't' },
+  owner: { type: 'string' },
   file: { type: 'string', multiple: true },
   'output-schema': { type: 'string' },
   secret: { type: 'string', multiple: true },
@@ -26,6 +27,7 @@ export const RUN_FLAGS = {
 } as const;
 
 export const RUN_USAGE = `  -t, --thread <id> The conversation to continue (default: a new one, whose id is shown)
+  --owner <id>      The end user whose thread it is
   --file <path>     Send a file of up to 100 MiB with the prompt; may be repeated.
                     Declare an encoding as in 'a.csv;charset=windows-1252'
   --output-schema <path>
@@ -72,8 +74,13 @@ function takeTurns(
   };
 }
 
-export async function createShow(client: SubthreadClient, flags: ShowFlags): Promise<Show> {
-  const { thread = `cli-${randomBytes(6).toString('hex')}`, out, quiet, json } = flags;
+/** `fresh` is the thread to use if the flags name none. */
+export async function createShow(
+  client: SubthreadClient,
+  flags: ShowFlags,
+  fresh = `cli-${randomBytes(6).toString('hex')}`,
+): Promise<Show> {
+  const { thread = fresh, out, quiet, json } = flags;
   const save = out === undefined ? undefined : await createSaver(client, out);
   // An answer that must be JSON is printed once it has been checked.
   const live = !quiet && !json && flags['output-schema'] === undefined;

@@ -1,8 +1,8 @@
-import type { Delivery, SubthreadClient, Webhook, WebhookInput } from '../../shared/client/index.ts';
-import { StartError } from '../local/start-error.ts';
-import { CONNECTION_FLAGS, CONNECTION_USAGE, connect } from './connect.ts';
-import { readArguments, required } from './flags.ts';
-import { count, describeSecret, printable } from './text.ts';
+import type { Delivery, Webhook, WebhookInput } from '../../shared/client/index.ts';
+import { type Action, runAction } from './actions.ts';
+import { CONNECTION_USAGE } from './connect.ts';
+import { required, wholeNumber } from './flags.ts';
+import { count, describeSecret } from './text.ts';
 
 export const usage = `Usage: subthread webhooks [ACTION] [options]
 
@@ -21,26 +21,10 @@ Manages the workspace's webhooks. It needs the "admin" scope.
 ${CONNECTION_USAGE}`;
 
 const FLAGS = {
-  ...CONNECTION_FLAGS,
   event: { type: 'string', multiple: true },
   agent: { type: 'string', multiple: true },
   overlap: { type: 'string' },
 } as const;
-
-interface Given {
-  client: SubthreadClient;
-  id: string;
-  /** The word after the id. */
-  other?: string;
-  flags: { event?: string[]; agent?: string[]; overlap?: string };
-}
-
-interface Action {
-  /** How many words may follow its name. */
-  words: number;
-  flags?: (keyof Given['flags'])[];
-  act(given: Given): Promise<{ json: unknown; lines: string[] }>;
-}
 
 function describe({ id, url, events, agents, secret }: Webhook): string[] {
   const line = `${id}  ${url}  ${events.join(', ')}${agents ? ` of ${agents.join(', ')}` : ''}`;
@@ -51,7 +35,7 @@ function describeDelivery({ id, status, type, thread, run, attempts, error }: De
   return `${id}  ${status}  ${type}  ${thread}/${run}  ${count(attempts, 'attempt')}: ${error}`;
 }
 
-const ACTIONS: Record<string, Action> = {
+const ACTIONS: Record<string, Action<typeof FLAGS>> = {
   list: {
     words: 0,
     async act({ client }) {
@@ -72,10 +56,7 @@ const ACTIONS: Record<string, Action> = {
     words: 1,
     flags: ['overlap'],
     async act({ client, id, flags: { overlap } }) {
-      if (overlap !== undefined && !/^\d+$/.test(overlap)) throw new StartError('--overlap takes whole seconds.');
-      const json = await client.webhooks.rotate(id, {
-        overlapSeconds: overlap === undefined ? overlap : Number(overlap),
-      });
+      const json = await client.webhooks.rotate(id, { overlapSeconds: wholeNumber(overlap, '--overlap') });
       return { json, lines: describe(json) };
     },
   },
@@ -109,15 +90,6 @@ const ACTIONS: Record<string, Action> = {
   },
 };
 
-export async function run(args: string[]): Promise<void> {
-  const [name = 'list'] = readArguments(args, FLAGS).words;
-  const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined;
-  if (!action) throw new StartError(`"${name}" is no action; use one of ${Object.keys(ACTIONS).join(', ')}.`);
-  const { flags, words } = readArguments(args, FLAGS, 1 + action.words);
-  const stray = (['event', 'agent', 'overlap'] as const).find((flag) => flag in flags && !action.flags?.includes(flag));
-  if (stray) throw new StartError(`--${stray} does not go with "${name}"; --help lists the options.`);
-
-  const id = action.words > 0 ? required(words[1], 'ID') : '';
-  const { json, lines } = await action.act({ client: connect(flags), id, other: words[2], flags });
-  console.log(flags.json ? JSON.stringify(json) : printable(lines.join('\n')));
+export function run(args: string[]): Promise<void> {
+  return runAction(args, FLAGS, ACTIONS);
 }
