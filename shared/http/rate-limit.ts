@@ -57,7 +57,9 @@ export function createRateLimit({
     async function report(): Promise<boolean> {
       try {
         const over = (await workspace.rate.add(minute, batch, senders)) > requests;
-        if (over) log.warn('workspace over its rate limit', { workspace: workspace.id, senders });
+        // An owner's id stays out of the logs, which erasing the owner cannot reach.
+        if (over)
+          log.warn('workspace over its rate limit', { workspace: workspace.id, senders: senders.split('#')[0] });
         return over;
       } catch (error) {
         // The caller is not at fault, so its request goes on.

@@ -94,3 +94,22 @@ test('a deliverable gets its next version', async () => {
   expect(file.version).toBe(2);
   expect(await ok('GET', file.url.replace(`${stack.url}/v1`, ''))).toBe('March, 55 翻译');
 });
+
+test('its threads have no owner, so no owner key finds one until it is given to them', async () => {
+  await finish('tree');
+  const admin = apiOf(stack);
+  const { workspace } = await ok('GET', '/me');
+  const { key } = await admin.ok('POST', '/keys', { workspace, scopes: ['run'], owner: 'ann', agents: ['boss'] });
+  const ann = apiOf(stack, key);
+  model.reply = () => 'ok';
+  const chat = { model: 'boss', messages: [{ role: 'user', content: 'Hello.' }], user: 'ann' };
+  const options = { key: noted.key, headers: { 'X-Thread-Id': 'tree' } };
+  expect((await stack.call('POST', '/openai/v1/chat/completions', chat, options)).status).toBe(200);
+  expect((await ok('GET', '/threads/tree')).owner).toBeNull();
+  expect(await ann.outcome('GET', '/threads/tree/runs')).toBe('404 thread_not_found');
+
+  await ok('PUT', '/threads/tree', { owner: 'ann' });
+  expect((await ann.ok('GET', '/threads')).items).toMatchObject([{ id: 'tree', owner: 'ann' }]);
+  const run = await ann.ok('POST', '/threads/tree/messages?wait=25', { agent: 'boss', prompt: 'Mine now.' });
+  expect(run).toMatchObject({ status: 'completed', owner: 'ann', session: { resumed: true } });
+});
