@@ -41,7 +41,8 @@ async function* markingGone(
 
 async function findDelivery(workspace: WorkspaceStore, webhook: StoredWebhook, id: string): Promise<StoredDelivery> {
   const delivery = await workspace.deliveries.get(id);
-  const isListed = delivery?.failure && delivery.receiver !== 'bus' && delivery.receiver.inner === webhook.inner;
+  const isListed =
+    delivery?.failure && typeof delivery.receiver !== 'string' && delivery.receiver.inner === webhook.inner;
   if (isListed && (await workspace.threads.living(delivery.thread))) return delivery;
   throw new Problem(
     'delivery_not_found',

@@ -8,6 +8,7 @@ import type { StoredWebhook } from '../../shared/store/webhooks.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
 import { eventOf } from './event.ts';
 import { type Refusal, type Sender, sendToBus, sendToWebhook } from './send.ts';
+import { sendToCollector } from './traces/export.ts';
 
 /** From 3 s to about 50 minutes. */
 const RETRIES = { firstMs: 3_000, mostDoublings: 10 };
@@ -36,8 +37,9 @@ async function attempt(
   sender: Sender,
   store: ThreadStore,
   delivery: StoredDelivery,
-  target: StoredWebhook | 'bus',
+  target: StoredWebhook | 'bus' | 'collector',
 ): Promise<Refusal | undefined> {
+  if (target === 'collector') return sendToCollector(sender, store, delivery.run);
   // A lost object is recorded like any failure. An error would come back for good, and be listed nowhere.
   const event = await eventOf(store, delivery).catch((error) => {
     if (!(error instanceof MissingObjectError)) throw error;
@@ -59,13 +61,19 @@ async function recordFailure({ services, measure }: Sender, delivery: StoredDeli
     return void (await deliveries.schedule(delivery, delayMs));
   }
 
-  const progress = { attempts: delivery.attempts + 1, failure: { at: now, ...refusal } };
-  const webhook = receiver === 'bus' ? undefined : receiver.id;
+  const { isFinal, ...cause } = refusal;
+  const progress = { attempts: delivery.attempts + 1, failure: { at: now, ...cause } };
+  const webhook = typeof receiver === 'string' ? undefined : receiver.id;
   const ids = { workspace: thread.workspace, thread: thread.id, run: delivery.run, delivery: delivery.id, webhook };
-  if (leftMs > 0) {
+  if (leftMs > 0 && !isFinal) {
     await deliveries.schedule(delivery, Math.min(backOffMs(progress.attempts, RETRIES), leftMs), progress);
     services.log.info('delivery will be retried', { ...ids, cause: refusal.error });
     measure({ DeliveryRetries: 1 });
+  } else if (receiver === 'collector') {
+    // Nobody can ask for spans again, so their delivery is not kept.
+    await deliveries.delete(delivery);
+    services.log.warn('spans dropped', { ...ids, cause: refusal.error });
+    measure({ TraceExportsFailed: 1 });
   } else if (await deliveries.giveUp(delivery, progress)) {
     services.log.warn('delivery failed', { ...ids, cause: refusal.error });
     measure({ DeliveriesFailed: 1 });
@@ -80,11 +88,11 @@ export async function deliver(sender: Sender, notice: DeliveryNotice): Promise<v
   const { receiver } = delivery;
   const [thread, target] = await Promise.all([
     workspace.threads.living(delivery.thread),
-    receiver === 'bus' ? receiver : workspace.webhooks.living(receiver),
+    typeof receiver === 'string' ? receiver : workspace.webhooks.living(receiver),
   ]);
   if (!thread || !target) return workspace.deliveries.delete(delivery);
 
-  const release = target === 'bus' ? () => {} : await slotFor(workspace, target, delivery);
+  const release = typeof target === 'string' ? () => {} : await slotFor(workspace, target, delivery);
   if (!release) return recordFailure(sender, delivery, BUSY);
   try {
     const refusal = await attempt(sender, workspace.thread(thread), delivery, target);

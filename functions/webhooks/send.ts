@@ -12,10 +12,15 @@ export interface Sender {
   services: Services;
   measure: Measure;
   request: GuardedClient;
+  /** Until then this process does not call the collector, which gave no answer. */
+  collectorRestsUntil?: number;
 }
 
 /** Why an attempt failed. It quotes nothing that the receiver sent. */
-export type Refusal = Omit<Failure, 'at'>;
+export interface Refusal extends Omit<Failure, 'at'> {
+  /** Another attempt would fail too. */
+  isFinal?: boolean;
+}
 
 const { attemptSeconds } = WEBHOOK_LIMITS;
 

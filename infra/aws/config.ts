@@ -109,6 +109,14 @@ const Props = z.strictObject({
     .refine((origins) => origins.length < 2 || !origins.includes('*'), 'has "*" among other origins; use it alone')
     .default([]),
   eventBus: construct<SubthreadProps['eventBus']>('IEventBus').optional(),
+  otlp: z
+    .strictObject({
+      endpoint: BaseUrl,
+      headersSecret: Secret.optional(),
+      serviceName: text((value) => /^[\w./-]{1,100}$/.test(value), 'use a name such as "agents"').optional(),
+      content: Switch.optional(),
+    })
+    .optional(),
   webhookConcurrency: whole(2, 1_000).default(200),
   workerConcurrency: whole(2, 1_000).default(50),
   workerMemory: whole(512, 10_240).optional(),

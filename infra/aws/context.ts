@@ -52,6 +52,9 @@ const SETTINGS = {
   toolHosts: list,
   browserOrigins: list,
   eventBusArn: arn('events', 'event-bus/'),
+  otlpEndpoint: plain,
+  otlpHeadersSecret: SecretName,
+  otlpContent: boolean,
   webhookConcurrency: number,
   workerConcurrency: number,
   workerMemory: number,
@@ -77,6 +80,10 @@ const Context = z
   .refine(({ domainName, certificateArn }) => !domainName === !certificateArn, {
     path: ['domainName'],
     error: 'goes with certificateArn; set both or neither',
+  })
+  .refine(({ otlpEndpoint, otlpHeadersSecret, otlpContent }) => otlpEndpoint || !(otlpHeadersSecret || otlpContent), {
+    path: ['otlpEndpoint'],
+    error: 'is needed for otlpHeadersSecret and otlpContent; set it too',
   });
 export type Context = z.infer<typeof Context>;
 
@@ -91,7 +98,8 @@ export function readContext(all: Record<string, unknown>): Context {
 
 /** Imports what the settings name, by ARN or name only: nothing is looked up. */
 export function propsFromContext(stack: Stack, context: Context): SubthreadProps {
-  const { stackName: _, encryptionKeyArn, domainName, certificateArn, alarmTopicArn, eventBusArn, ...rest } = context;
+  const { stackName: _, encryptionKeyArn, domainName, certificateArn, alarmTopicArn, eventBusArn, ...more } = context;
+  const { otlpEndpoint, otlpHeadersSecret, otlpContent, ...rest } = more;
   const secret = (id: string, name: string): secretsmanager.ISecret =>
     name.startsWith('arn:')
       ? secretsmanager.Secret.fromSecretCompleteArn(stack, id, name)
@@ -103,6 +111,11 @@ export function propsFromContext(stack: Stack, context: Context): SubthreadProps
     encryptionKey: encryptionKeyArn && kms.Key.fromKeyArn(stack, 'EncryptionKey', encryptionKeyArn),
     alarmTopic: alarmTopicArn && sns.Topic.fromTopicArn(stack, 'AlarmTopic', alarmTopicArn),
     eventBus: eventBusArn && events.EventBus.fromEventBusArn(stack, 'EventBus', eventBusArn),
+    otlp: otlpEndpoint && {
+      endpoint: otlpEndpoint,
+      headersSecret: otlpHeadersSecret && secret('OtlpHeadersSecret', otlpHeadersSecret),
+      content: otlpContent,
+    },
     domain: certificateArn && {
       name: domainName,
       certificate: acm.Certificate.fromCertificateArn(stack, 'Certificate', certificateArn),

@@ -53,7 +53,7 @@ export function createDashboard(scope: Construct, watched: Watched, alarms: clou
         ),
         graph('Janitor', sums('RunsOverdue', 'ThreadsErased')),
       ],
-      [graph('Deliveries', sums('DeliveriesSent'), sums('DeliveryRetries', 'DeliveriesFailed'))],
+      [graph('Deliveries', sums('DeliveriesSent'), sums('DeliveryRetries', 'DeliveriesFailed', 'TraceExportsFailed'))],
     ],
   });
 }

@@ -1,2 +1,2 @@
-export type { SubthreadDomain, SubthreadProps, SubthreadToolFunction } from './props.ts';
+export type { SubthreadDomain, SubthreadOtlp, SubthreadProps, SubthreadToolFunction } from './props.ts';
 export { Subthread } from './subthread.ts';

@@ -129,6 +129,11 @@ function grantCalls(role: iam.Role, name: FunctionName, storage: Storage, config
   config.encryptionKey?.grant(role, 'kms:Decrypt', 'kms:GenerateDataKey');
 
   if (name === 'webhooks' && config.eventBus) allow(role, 'events', ['PutEvents'], [config.eventBus.eventBusArn]);
+  if (name === 'webhooks' && config.otlp) {
+    // A run's spans are made from its log.
+    allow(role, 'dynamodb', ['Query'], [table.tableArn]);
+    if (config.otlp.headersSecret) allowSecret(role, config.otlp.headersSecret);
+  }
   if (name === 'worker') {
     for (const secret of [config.anthropicSecret, config.openaiSecret]) if (secret) allowSecret(role, secret);
     // Not `grantInvoke`, which adds every version and alias of the function.

@@ -23,6 +23,23 @@ export interface SubthreadDomain {
   readonly hostedZone?: route53.IHostedZone;
 }
 
+export interface SubthreadOtlp {
+  /** The base URL of a collector's OTLP/HTTP receiver, such as `https://otel.example.com:4318`. */
+  readonly endpoint: string;
+  /**
+   * Holds the headers to send, as `name=value,name=value` with percent-encoded values.
+   * @default - none
+   */
+  readonly headersSecret?: secretsmanager.ISecret;
+  /** @default 'subthread' */
+  readonly serviceName?: string;
+  /**
+   * Puts every workspace's prompts, replies, and tools' inputs and results in the spans.
+   * @default false
+   */
+  readonly content?: boolean;
+}
+
 export interface SubthreadToolFunction {
   readonly function: lambda.IFunction;
   /** The workspaces whose agents may use it, or `*` for all. */
@@ -139,6 +156,11 @@ export interface SubthreadProps {
    * @default - none
    */
   readonly eventBus?: events.IEventBus;
+  /**
+   * Exports every run as OpenTelemetry spans.
+   * @default - no spans; a caller's `traceparent` still reaches tools
+   */
+  readonly otlp?: SubthreadOtlp;
   /**
    * The most deliveries to webhooks and `eventBus` at once, 2 to 1,000. One webhook takes up to 16 of them.
    * @default 200

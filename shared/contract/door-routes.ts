@@ -20,7 +20,7 @@ export const DOOR_ROUTES = {
     path: '/openai/v1/chat/completions',
     access: ['run'],
     summary: 'Talk to an agent as to an OpenAI model',
-    headers: ['X-Thread-Id', 'Idempotency-Key'],
+    headers: ['X-Thread-Id', 'Idempotency-Key', 'traceparent'],
     body: ChatInput,
     answer: ChatCompletion,
     mayStream: true,
@@ -38,7 +38,7 @@ export const DOOR_ROUTES = {
     method: 'POST',
     access: ['run'],
     summary: "Use an agent's attachments as MCP tools",
-    headers: ['X-Thread-Id'],
+    headers: ['X-Thread-Id', 'traceparent'],
     query: z.strictObject({
       thread: QueryThreadId.optional(),
       // The official clients give up on a call after 60 s.

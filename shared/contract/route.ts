@@ -35,5 +35,6 @@ export const HEADERS = {
   'If-Match': 'Change it only if it still has this ETag.',
   'If-None-Match': '`*`: only create, never replace.',
   'Last-Event-ID': 'Resume after this event.',
+  traceparent: 'A W3C trace that the run joins. An invalid value is ignored.',
   'X-Thread-Id': 'The thread to work in.',
 } as const;

@@ -45,7 +45,7 @@ const put = { ...configure, method: 'PUT', statuses: [200, 201] } as const;
 const patch = { ...configure, method: 'PATCH', statuses: [200] } as const;
 const remove = { ...configure, method: 'DELETE', statuses: [204] } as const;
 const act = { method: 'POST', via: 'api', access: ['run'], query: WaitQuery, answer: Run } as const;
-const startRun = { ...act, headers: ['Idempotency-Key'], statuses: [202, 200] } as const;
+const startRun = { ...act, headers: ['Idempotency-Key', 'traceparent'], statuses: [202, 200] } as const;
 
 const AGENT = '/v1/agents/{agent}';
 const ATTACHMENT = `${AGENT}/attachments/{attachment}`;

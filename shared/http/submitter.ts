@@ -1,6 +1,7 @@
 import { IdempotencyKey, ThreadId } from '../contract/common.ts';
 import { validate } from '../contract/validate.ts';
 import type { Submitter } from '../runs/submit.ts';
+import { readTrace } from '../runtime/trace.ts';
 import type { KeyedCall } from './call.ts';
 
 export function idempotencyKeyOf({ headers }: KeyedCall): string | undefined {
@@ -9,7 +10,14 @@ export function idempotencyKeyOf({ headers }: KeyedCall): string | undefined {
 
 export function submitterOf(call: KeyedCall, thread: string): Submitter {
   const { services, caller, workspace } = call;
-  return { services, caller, workspace, thread, idempotencyKey: idempotencyKeyOf(call) };
+  return {
+    services,
+    caller,
+    workspace,
+    thread,
+    idempotencyKey: idempotencyKeyOf(call),
+    trace: readTrace(call.headers),
+  };
 }
 
 export function threadHeader({ headers }: KeyedCall): string | undefined {

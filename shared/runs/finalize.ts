@@ -45,9 +45,10 @@ export async function finalize(store: ThreadStore, how: Finalization): Promise<S
   return run;
 }
 
-/** Tells a final run's parent, or its webhooks. It is safe to repeat. */
+/** Tells a final run's parent, and then its webhooks or the collector. It is safe to repeat. */
 export async function followUp(store: ThreadStore, run: StoredRun): Promise<void> {
-  await (run.toTell ? announceEnd(store, run) : wakeParent(store, run));
+  await wakeParent(store, run);
+  if (run.toTell) await announceEnd(store, run);
 }
 
 export async function wakeParent(store: ThreadStore, { id, parentRun, parentSession }: StoredRun): Promise<void> {

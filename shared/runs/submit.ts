@@ -6,6 +6,7 @@ import type { RunSecrets } from '../contract/secrets.ts';
 import { checkOwner } from '../contract/threads.ts';
 import { sealSecrets } from '../runtime/sealing.ts';
 import type { Services } from '../runtime/services.ts';
+import { newTrace, type Trace } from '../runtime/trace.ts';
 import type { SeedTurn } from '../session/entries.ts';
 import { digest, runId, sessionId } from '../session/key.ts';
 import type { RunHead, RunRequest, StoredRun } from '../store/runs.ts';
@@ -26,6 +27,8 @@ export interface Submitter {
   workspace: WorkspaceStore;
   thread: string;
   idempotencyKey?: string;
+  /** The caller's own trace, which the run joins. */
+  trace?: Trace;
   /** The OpenAI door's `user`. It owns a thread that the request creates, and leaves alone one that has no owner. */
   user?: string;
 }
@@ -77,7 +80,7 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
  * invalid request stores nothing.
  */
 async function submit(
-  { services, caller, workspace, thread: threadId, idempotencyKey, user }: Submitter,
+  { services, caller, workspace, thread: threadId, idempotencyKey, user, trace: joined }: Submitter,
   asked: Asked,
   findDestination: (store: ThreadStore | undefined) => Promise<Destination>,
 ): Promise<Submitted> {
@@ -115,10 +118,11 @@ async function submit(
   const { prompt, metadata, outputSchema, seed, stream, secrets: given = {} } = asked;
   const secrets = Object.keys(given).length > 0 ? await sealSecrets(services, store.ref, id, given) : undefined;
   const account = thread.owner && (await workspace.accounts.ensure(thread.owner, thread.createdAt));
+  const trace = placed.kind === 'reset' ? undefined : (joined ?? newTrace(services.settings, id));
   const { run, created } = await accept(
     services,
     store,
-    { id, session, owner: thread.owner, account, attachment, watched: stream || undefined, secrets },
+    { id, session, owner: thread.owner, account, attachment, watched: stream || undefined, secrets, trace },
     { ...placed, prompt, files: files.length > 0 ? files : undefined, metadata, outputSchema, seed, fingerprint },
   );
   return created ? { store, run, replayed: false } : replay(store, run, fingerprint);

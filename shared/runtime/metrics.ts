@@ -10,6 +10,7 @@ export type MetricName =
   | 'Compactions'
   | `Deliveries${'Sent' | 'Failed'}`
   | 'DeliveryRetries'
+  | 'TraceExportsFailed'
   | 'ThreadsErased';
 
 export type Measure = (values: Partial<Record<MetricName, number>>) => void;

@@ -20,6 +20,8 @@ export interface Settings {
   outboxUrl?: string;
   /** The name or ARN of the EventBridge bus that is told of every top-level run. */
   eventBus?: string;
+  /** Unset: no spans are exported. */
+  otlp?: OtlpSettings;
   region: string;
   /** Unset: AWS itself. */
   endpoints: { dynamodb?: string; sqs?: string; s3?: string; lambda?: string; events?: string };
@@ -57,6 +59,18 @@ export interface Settings {
   /** Those that one owner's keys may send. */
   ownerRateLimit: number;
   logLevel: (typeof LOG_LEVELS)[number];
+}
+
+/** The operator's OpenTelemetry collector. */
+export interface OtlpSettings {
+  /** Where spans are posted. */
+  url: string;
+  encoding: 'protobuf' | 'json';
+  /** As `name=value,name=value`. */
+  headers?: SecretSource;
+  serviceName: string;
+  /** Whether spans hold prompts, replies, and tools' inputs and results. */
+  content: boolean;
 }
 
 /** A Lambda function that tools may name. */
@@ -144,6 +158,11 @@ const Variables = z.object({
   SUBTHREAD_OWNER_RATE_LIMIT: whole.default(600),
   SUBTHREAD_LOG_LEVEL: z.string().toUpperCase().pipe(z.enum(LOG_LEVELS)).default('INFO'),
   SUBTHREAD_OPENAI_API: z.enum(['responses', 'chat'], 'use "responses" or "chat"').optional(),
+  SUBTHREAD_OTLP_CONTENT: onOff.default(false),
+  OTEL_EXPORTER_OTLP_ENDPOINT: url.optional(),
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: url.optional(),
+  OTEL_EXPORTER_OTLP_PROTOCOL: z.string().optional(),
+  OTEL_SERVICE_NAME: z.string().default('subthread'),
   OPENAI_BASE_URL: url.optional(),
   ANTHROPIC_BASE_URL: url.optional(),
   AWS_ENDPOINT_URL_BEDROCK_RUNTIME: url.optional(),
@@ -183,6 +202,19 @@ function modelSettings(env: Environment, variables: Variables, region: string): 
   };
 }
 
+function otlpSettings(env: Environment, variables: Variables): OtlpSettings | undefined {
+  const { OTEL_EXPORTER_OTLP_ENDPOINT: base, OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: whole } = variables;
+  const url = whole ?? base?.replace(/(\/v1\/traces)?\/*$/, '/v1/traces');
+  if (!url) return undefined;
+  return {
+    url,
+    encoding: variables.OTEL_EXPORTER_OTLP_PROTOCOL === 'http/json' ? 'json' : 'protobuf',
+    headers: secret(env, 'OTEL_EXPORTER_OTLP_HEADERS'),
+    serviceName: variables.OTEL_SERVICE_NAME,
+    content: variables.SUBTHREAD_OTLP_CONTENT,
+  };
+}
+
 function toolFunctions(variables: Variables): ToolFunction[] {
   const { SUBTHREAD_TOOL_FUNCTIONS: targets, SUBTHREAD_TOOL_FUNCTION_WORKSPACES: workspaces } = variables;
   return [...new Set([...targets.keys(), ...workspaces.keys()])].map((name) => ({
@@ -208,6 +240,7 @@ export function readSettings(env: Environment): Settings {
     queueUrl: variables.SUBTHREAD_QUEUE_URL,
     outboxUrl: variables.SUBTHREAD_OUTBOX_URL,
     eventBus: variables.SUBTHREAD_EVENT_BUS,
+    otlp: otlpSettings(env, variables),
     region,
     endpoints: {
       dynamodb: variables.SUBTHREAD_DYNAMODB_URL,

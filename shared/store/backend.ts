@@ -12,7 +12,7 @@ export interface Backend {
   bucket: Bucket;
   queue: Queue;
   outboxQueue: OutboxQueue;
-  settings: Pick<Settings, 'eventBus' | 'overdueSeconds'>;
+  settings: Pick<Settings, 'eventBus' | 'otlp' | 'overdueSeconds'>;
   /** Folded sessions, by their log's partition, which names the workspace and the thread. */
   folded: LRUCache<string, SessionState>;
   now(): number;

@@ -12,12 +12,15 @@ import type { WebhookRef } from './webhooks.ts';
 
 export const DELIVERY_PREFIX = 'delivery#';
 
-/** Who is told of an event: a webhook, or the operator's event bus. */
-export type Receiver = WebhookRef | 'bus';
+/** Who is told of an event: a webhook, or the operator's event bus or OpenTelemetry collector. */
+export type Receiver = WebhookRef | 'bus' | 'collector';
+
+/** Spans that come later than this are of little use, and every run has some. */
+const COLLECTOR_RETRY_SECONDS = 3_600;
 
 export interface RunEvent {
   type: EventType;
-  /** The top-level run. */
+  /** A top-level run, unless the receiver is the collector. */
   run: string;
   /** For `run.pending`: the call that waits, and the run as the API showed it then. An ended run no longer changes. */
   call?: { run: string; callId: string };
@@ -75,10 +78,11 @@ export class Deliveries {
   /** Safe to repeat: the id is the same for the same event and receiver. */
   async add(thread: ThreadRef, receiver: Receiver, event: RunEvent): Promise<void> {
     const { table, now } = this.#backend;
-    const to = receiver === 'bus' ? receiver : receiver.inner;
+    const to = typeof receiver === 'string' ? receiver : receiver.inner;
     const id = `msg_${thread.inner}_${digest(to, event.type, event.run, event.call?.run, event.call?.callId)}`;
     const createdAt = now();
-    const retryUntil = createdAt + WEBHOOK_LIMITS.retrySeconds * 1000;
+    const retryUntil =
+      createdAt + (receiver === 'collector' ? COLLECTOR_RETRY_SECONDS : WEBHOOK_LIMITS.retrySeconds) * 1000;
     const delivery = {
       ...event,
       id,
@@ -128,7 +132,7 @@ export class Deliveries {
     const { id, receiver, round, createdAt } = read;
     // Most deliveries succeed at once, and so never pay for a row in the list index.
     const listed = change.failure &&
-      receiver !== 'bus' && {
+      typeof receiver !== 'string' && {
         lpk: partitions.deliveryList(this.#workspace, receiver.inner),
         lsk: sortable(createdAt) + id,
       };

@@ -1,4 +1,5 @@
 import type { EventType } from '../contract/webhooks.ts';
+import { isExported } from '../runtime/trace.ts';
 import type { Backend } from './backend.ts';
 import { Deliveries, type Receiver, type RunEvent } from './deliveries.ts';
 import { IS_NEW } from './expressions.ts';
@@ -29,14 +30,16 @@ export class Outbox {
 
   /** Who wants this event of a run. The read is consistent and never cached, so a webhook counts from its PUT on. */
   async receivers(type: EventType, run: StoredRun): Promise<Receiver[]> {
-    if (run.parentRun) return [];
+    const { settings } = this.#backend;
+    const collector: Receiver[] = type === 'run.ended' && isExported(settings, run.trace) ? ['collector'] : [];
+    if (run.parentRun) return collector;
     const stored = await all(new Webhooks(this.#backend, this.#thread.workspace).list());
     const subscribed = stored.filter(({ events }) => events.includes(type));
     const request = subscribed.some(({ agents }) => agents) ? await run.request() : undefined;
     const webhooks = subscribed
       .filter(({ agents }) => !agents || agents.some((id) => id === request?.agent || id === request?.parent))
       .map(({ id, inner }) => ({ id, inner }));
-    return this.#backend.settings.eventBus ? [...webhooks, 'bus'] : webhooks;
+    return settings.eventBus ? [...webhooks, 'bus', ...collector] : [...webhooks, ...collector];
   }
 
   async add(receivers: Receiver[], event: RunEvent): Promise<void> {

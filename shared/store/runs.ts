@@ -1,4 +1,5 @@
 import { FINAL_STATUSES, type FinalStatus, type Mode, type RunKind, type RunStatus } from '../contract/runs.ts';
+import type { Trace } from '../runtime/trace.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
 import type { Stop } from '../session/next.ts';
 import { type ActivityKeys, type Shelf, shelfOf, shelved, tagged } from './activity-keys.ts';
@@ -84,6 +85,7 @@ export interface RunHead {
   secrets?: Sealed;
   /** The top-level run whose secrets hold for this one. */
   secretsFrom?: string;
+  trace?: Trace;
 }
 
 /** Where the calls are that keep a run paused. */

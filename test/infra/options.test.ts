@@ -78,6 +78,11 @@ beforeAll(async () => {
     browserOrigins: ORIGINS,
     workerConcurrency: 200,
     eventBus: events.EventBus.fromEventBusArn(stack, 'Bus', BUS),
+    otlp: {
+      endpoint: 'https://otel.example.com/otlp/',
+      headersSecret: secretsmanager.Secret.fromSecretNameV2(stack, 'Otel', 'otel'),
+      serviceName: 'agents',
+    },
     workerMemory: 512,
     apiMemory: 256,
     throttleRate: 50,
@@ -188,6 +193,20 @@ test('every function knows of eventBus, and only the webhooks function may put e
     const granted = full.allowed(name).filter((pair) => pair.startsWith('events:'));
     expect(granted).toEqual(name === 'webhooks' ? [`events:PutEvents ${BUS}`] : []);
   }
+});
+
+test('every function knows of otlp, and only the webhooks function may read its headers', () => {
+  for (const name of FUNCTION_NAMES) {
+    expect(readSettings(full.lambda(name).Environment.Variables).otlp).toEqual({
+      url: 'https://otel.example.com/otlp/v1/traces',
+      encoding: 'protobuf',
+      headers: { arn: 'otel' },
+      serviceName: 'agents',
+      content: false,
+    });
+    expect(full.allowed(name).some((pair) => pair.includes('secret:otel-'))).toBe(name === 'webhooks');
+  }
+  expect(full.allowed('webhooks')).toContain(`dynamodb:Query ${full.one('DynamoDB::Table').arn}`);
 });
 
 test('backupDays bounds the backups of both the table and the bucket', () => {

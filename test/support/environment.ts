@@ -1,7 +1,7 @@
 /** A copy of `env` that can reach no account and no provider. */
 export function offlineEnvironment(env = process.env) {
   const kept = Object.entries(env).filter(
-    ([name]) => !/^(AWS|OPENAI|ANTHROPIC|SUBTHREAD|CDK|LANG(CHAIN|SMITH))_/.test(name),
+    ([name]) => !/^(AWS|OPENAI|ANTHROPIC|SUBTHREAD|CDK|OTEL|LANG(CHAIN|SMITH))_/.test(name),
   );
   return {
     ...Object.fromEntries(kept),

@@ -16,6 +16,7 @@ import { validate } from '../../../shared/contract/validate.ts';
 import type { Answer } from '../../../shared/http/call.ts';
 import { findAgent } from '../../../shared/runs/find.ts';
 import { delegate } from '../../../shared/runs/submit.ts';
+import { readTrace } from '../../../shared/runtime/trace.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { StoredAttachment } from '../../../shared/store/records.ts';
 import { takeResponses } from './elicit.ts';
@@ -38,7 +39,7 @@ async function start(call: McpCall, attachment: string, given: unknown, meta: Me
   // Never the request's id, which clients reuse, nor a header, which they set once for all calls.
   const idempotencyKey = validate(IdempotencyKey.optional(), metaField(meta, 'idempotencyKey'), '_meta.idempotencyKey');
   const { store, run } = await delegate(
-    { services, caller, workspace, thread, idempotencyKey },
+    { services, caller, workspace, thread, idempotencyKey, trace: readTrace(meta) ?? readTrace(call.headers) },
     { parent: params.agent, attachment, prompt, files },
   );
   return { store, run, byHandle: !bound };

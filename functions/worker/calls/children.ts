@@ -3,6 +3,7 @@ import { isFinal } from '../../../shared/contract/runs.ts';
 import { accept, wakeIfQueued } from '../../../shared/runs/accept.ts';
 import { cancel } from '../../../shared/runs/cancel.ts';
 import { finalize } from '../../../shared/runs/finalize.ts';
+import { callSpanId, traceUnder } from '../../../shared/runtime/trace.ts';
 import type { Call, Child } from '../../../shared/session/entries.ts';
 import { isWaiting, lastCalls, openCalls } from '../../../shared/session/next.ts';
 import { all } from '../../../shared/store/listing.ts';
@@ -25,7 +26,7 @@ interface ChildCall {
 }
 
 /** The open calls to sub-agents in call order, each with its child's item if there is one. */
-function childCalls({ writer, store, run, request }: RunScope, only?: string): Promise<ChildCall[]> {
+function childCalls({ services, writer, store, run, request }: RunScope, only?: string): Promise<ChildCall[]> {
   const secretsFrom = run.secrets ? run.id : run.secretsFrom;
   const read = async (call: Call, { run: id, session, ...child }: Child): Promise<ChildCall> => ({
     call,
@@ -38,6 +39,7 @@ function childCalls({ writer, store, run, request }: RunScope, only?: string): P
       owner: run.owner,
       account: run.account,
       secretsFrom,
+      trace: traceUnder(services.settings, run.trace, callSpanId(run.id, writer.open.stepCount, call.id)),
     },
     request: {
       ...child,

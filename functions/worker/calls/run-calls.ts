@@ -33,7 +33,7 @@ async function resultOf(
     const text = `The tool "${call.name}" is no longer available: its server is down, or it was changed or removed.`;
     return { text, isError: true };
   }
-  const context = { ...toolContext(scope), waitForMemory };
+  const context = { ...toolContext(scope, call), waitForMemory };
   try {
     // The idempotency key is a hash of the call's place in its run, so it is the same if a crash repeats the call.
     const result = await tool.run(call.input, context, digest(scope.run.id, scope.writer.open.stepCount, call.id));

@@ -1,4 +1,5 @@
 import { clip } from '../../../shared/contract/text.ts';
+import type { TraceHeaders } from '../../../shared/runtime/trace.ts';
 import type { ToolSpec } from '../../../shared/session/context.ts';
 import type { FileRef } from '../../../shared/session/entries.ts';
 
@@ -8,6 +9,8 @@ export const MOST_TOOLS = 128;
 /** All that a tool knows of the run that calls it. It reaches neither the log nor the store. */
 export interface ToolContext {
   ids: { workspace: string; thread: string; owner?: string; run: string; agent: string };
+  /** What the tool's own spans go under, if the run is in a trace. */
+  trace?: TraceHeaders;
   /** Aborts when the run is stopped. */
   signal: AbortSignal;
   /** How long a server may take to answer one call. */

@@ -25,7 +25,7 @@ const REFUSALS: Record<string, string> = {
 function eventOf(tool: LambdaTool, input: unknown, context: ToolContext, idempotencyKey: string): object {
   const { workspace, thread, run, owner = null } = context.ids;
   const secrets = tool.secrets && Object.fromEntries(tool.secrets.map((name) => [name, context.secret(name)]));
-  return { input, idempotencyKey, workspace, thread, run, owner, secrets };
+  return { input, idempotencyKey, workspace, thread, run, owner, secrets, ...context.trace };
 }
 
 async function invoke(

@@ -19,6 +19,8 @@ export type JsonObject = Record<string, unknown>;
 
 export interface Exchange extends Timed {
   headers?: Record<string, string>;
+  /** Is added to a request's `_meta`, which the client has no option for. */
+  meta?: JsonObject;
   /** Is given a result as the server wrote it, and returns the fields that the client is shown in its place. */
   intercept?(result: JsonObject): JsonObject;
 }
@@ -58,6 +60,11 @@ function replyTo({ id, method }: JsonObject): JsonObject {
   return { jsonrpc: '2.0', id, ...outcome };
 }
 
+function withMeta(body: string, meta: JsonObject): string {
+  const { params, ...message } = parseJson<{ params?: { _meta?: JsonObject } }>(body);
+  return JSON.stringify({ ...message, params: { ...params, _meta: { ...params?._meta, ...meta } } });
+}
+
 /** `onLost` is called when the server no longer knows the session. */
 export function mcpFetch(
   deps: RemoteDeps,
@@ -91,7 +98,7 @@ export function mcpFetch(
     const reply = await deps.post(server.url, {
       method,
       headers,
-      body: body as string,
+      body: exchange.meta && id !== undefined ? withMeta(body as string, exchange.meta) : (body as string),
       signal,
       onLarge,
       onEvent: id === undefined ? undefined : onEvent,

@@ -62,8 +62,9 @@ function callTool(client: MCPClient, name: string): Tool['run'] {
       result = given;
       return { content: [] };
     };
+    const headers = { 'Idempotency-Key': idempotencyKey, ...context.trace };
     await exchange(context, (timed) =>
-      currentExchange.run({ ...timed, headers: { 'Idempotency-Key': idempotencyKey }, intercept }, () =>
+      currentExchange.run({ ...timed, headers, meta: context.trace, intercept }, () =>
         client.callTool({ name, arguments: input, options: { signal: timed.signal } }),
       ),
     );

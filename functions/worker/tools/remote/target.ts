@@ -41,9 +41,11 @@ export async function headersFor(
     'X-Thread-Id': thread,
     'X-Run-Id': run,
     ...(owner && { 'X-Owner-Id': owner }),
+    ...context.trace,
   };
-  // An agent may have a header of this name from before threads had owners. It must never pass for the real one.
-  const others = Object.entries(own).filter(([name]) => !owner || !/^x-owner-id$/i.test(name));
+  // An agent may have stored a header of one of these names. It must never pass for the real one.
+  const taken = Object.keys(ids).map((name) => name.toLowerCase());
+  const others = Object.entries(own).filter(([name]) => !taken.includes(name.toLowerCase()));
   return { ...client, ...Object.fromEntries(others), ...ids, 'Accept-Encoding': 'identity' };
 }
 
