@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { totalmem } from 'node:os';
 import type { Context } from 'aws-lambda';
 
 export const ACCOUNT = '000000000000';
@@ -11,7 +12,8 @@ export function createContext(functionName: string, timeoutSeconds: number): Con
     functionName,
     functionVersion: '$LATEST',
     invokedFunctionArn: `arn:aws:lambda:local:${ACCOUNT}:function:${functionName}`,
-    memoryLimitInMB: '1024',
+    // All functions share this process, with the emulators.
+    memoryLimitInMB: String(Math.floor(totalmem() / 2 ** 20)),
     awsRequestId: randomUUID(),
     logGroupName: `/aws/lambda/${functionName}`,
     logStreamName: 'local',

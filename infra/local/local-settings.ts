@@ -1,10 +1,12 @@
 import { whyUnavailable } from '../../shared/runtime/providers.ts';
 import { type Environment, readSettings, type Settings, SettingsError } from '../../shared/runtime/settings.ts';
+import { SESSIONS_PER_WORKER } from '../aws/worker-size.ts';
 
 /** How the embedded stack differs from AWS, unless the environment says otherwise. */
 const DEFAULTS = {
   SUBTHREAD_TABLE: 'subthread',
   SUBTHREAD_BUCKET: 'subthread',
+  SUBTHREAD_SESSIONS_PER_WORKER: String(SESSIONS_PER_WORKER),
   SUBTHREAD_LEASE_SECONDS: '5',
   // Restarts are routine here, and each spends a receive.
   SUBTHREAD_MAX_RECEIVES: '10',

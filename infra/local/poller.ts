@@ -15,11 +15,13 @@ export interface PollerOptions {
   name?: string;
   queue: Queue;
   handler(event: SQSEvent, context: Context): Promise<SQSBatchResponse>;
-  /** How many messages are worked at once. */
+  /** How many invocations run at once. */
   workers: number;
   /** How many receives wait at once. */
   receivers?: number;
   timeoutSeconds: number;
+  /** The handler's own receives, which pause and resume with the poller's. */
+  ownReceives?: Loop;
   /** Makes a waiting receive answer early, where the server can. */
   endLongPolls?(): void;
   log: Pick<Logger, 'error'>;
@@ -37,6 +39,7 @@ export function startPoller(options: PollerOptions): Loop {
     handler,
     workers,
     timeoutSeconds,
+    ownReceives,
     endLongPolls,
     log,
   } = options;
@@ -47,7 +50,8 @@ export function startPoller(options: PollerOptions): Loop {
   async function work(record: SQSRecord): Promise<void> {
     try {
       const result = await invoke(name, timeoutSeconds, (context) => handler({ Records: [record] }, context));
-      if (result.batchItemFailures.length === 0) await queue.delete(record);
+      // The handler may have deleted the message itself, and a server may then refuse its handle.
+      if (result.batchItemFailures.length === 0) await queue.delete(record).catch(() => {});
     } catch (error) {
       log.error('A worker failed', { messageId: record.messageId, error });
     }
@@ -69,6 +73,7 @@ export function startPoller(options: PollerOptions): Loop {
 
   const onError = (error: unknown): void => log.error('Cannot receive from the queue', { error });
   const loops = Array.from({ length: Math.min(receivers, workers) }, () => startLoop({ pass, restMs: 0, onError }));
+  if (ownReceives) loops.push(ownReceives);
 
   return {
     resume() {

@@ -11,6 +11,7 @@ import { createServices, type ServiceOverrides, type Services } from '../../shar
 import type { Environment, Settings } from '../../shared/runtime/settings.ts';
 import type { FunctionName } from '../aws/bundles.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
+import { sizeWorkers } from '../aws/worker-size.ts';
 import { openDataFolder } from './data-folder.ts';
 import { startDynalite } from './dynalite.ts';
 import { createEmulatorClients } from './emulator-clients.ts';
@@ -21,6 +22,7 @@ import { readLocalSettings, withEndpoints } from './local-settings.ts';
 import type { Loop } from './loop.ts';
 import { startPoller } from './poller.ts';
 import { openQueue, type Queue } from './queue.ts';
+import { gateReceives } from './receive-gate.ts';
 import { createResources } from './resources.ts';
 import { BUCKET_PATH, createSignedRequestHandler } from './signed-requests.ts';
 import { isOrphan, startStagingExpiry } from './staging.ts';
@@ -109,6 +111,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     const address = await createResources(clients, connected);
     const settings: Settings = {
       ...connected,
+      ...sizeWorkers(workers, given.sessionsPerWorker),
       queueUrl: address.url,
       outboxUrl: address.outbox.url,
       adminKey: { value: key },
@@ -129,17 +132,19 @@ export async function startStack(options: StackOptions): Promise<Stack> {
     });
     keep({ close: startStagingExpiry(await clients.s3(), settings.bucket, log).pause });
 
-    const servicesFor = (name: FunctionName): Services => {
-      const own = { ...createEmulatorClients(settings, stopped.signal), s3Signer };
+    const servicesFor = (name: FunctionName, emulated = createEmulatorClients(settings, stopped.signal)): Services => {
+      const own = { ...emulated, s3Signer };
       return createServices(settings, { clients: own, log, ...options.overrides?.(own, name) });
     };
     const routes = [...createRoutes(servicesFor), ...(options.extraRoutes ?? [])];
     const queue = openQueue(clients.sqs, address);
     const endLongPolls = sqs ? undefined : (await fauxqs()).endLongPolls;
+    const workerClients = createEmulatorClients(settings, stopped.signal);
     const poller = startPoller({
       queue,
-      handler: createWorkerHandler(servicesFor('worker')),
-      workers,
+      handler: createWorkerHandler(servicesFor('worker', workerClients)),
+      workers: settings.workerInvocations,
+      ownReceives: gateReceives(workerClients.sqs),
       timeoutSeconds: workerTimeoutSeconds,
       endLongPolls,
       log,

@@ -16,6 +16,7 @@ import { RUN_PREFIX, type RunItem, type StoredRun, threadOfRun } from './runs.ts
 import { type Key, sortable, Table } from './table.ts';
 import type { ThreadStore } from './thread-store.ts';
 import { readThread, type StoredThread, type ThreadItem, type Tombstone } from './threads.ts';
+import { Turns } from './turns.ts';
 import { WATCH_PREFIX, type Watch } from './usage.ts';
 import { WorkspaceStore } from './workspace-store.ts';
 import { readWorkspace, type StoredWorkspace, type WorkspaceItem, Workspaces } from './workspaces.ts';
@@ -37,6 +38,8 @@ export type Due =
 /** The table, the bucket and the queues of one deployment. Requests use it only through `workspace`. */
 export class Deployment {
   readonly workspaces: Workspaces;
+  readonly queue: Queue;
+  readonly turns: Turns;
   readonly #backend: Backend;
 
   constructor(clients: Clients, settings: Settings, given: Pick<Backend, 'now' | 'randomId'>) {
@@ -58,14 +61,12 @@ export class Deployment {
       },
     };
     this.workspaces = new Workspaces(this.#backend);
+    this.queue = this.#backend.queue;
+    this.turns = new Turns(this.#backend);
   }
 
   workspace(id: string, confinement?: Confinement): WorkspaceStore {
     return new WorkspaceStore(this.#backend, id, confinement);
-  }
-
-  lease(receiptHandle: string, seconds: number): Promise<boolean> {
-    return this.#backend.queue.lease(receiptHandle, seconds);
   }
 
   /** What stands in a schedule at or before a time: one list for each shard, the oldest first. */

@@ -6,6 +6,7 @@ import type { ThreadRef } from './thread-ref.ts';
 /** Every partition key and object prefix. No id holds `#` or `/`, so no two of these can read the same. */
 export const partitions = {
   workspaces: 'workspaces',
+  turns: 'turns',
   keys: (workspace: string): string => `keys#${workspace}`,
   agents: (workspace: string): string => `agents#${workspace}`,
   agentVersions: (workspace: string): string => `versions#${workspace}`,

@@ -1,4 +1,10 @@
-import { ChangeMessageVisibilityCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import {
+  ChangeMessageVisibilityCommand,
+  DeleteMessageCommand,
+  ReceiveMessageCommand,
+  SendMessageCommand,
+  type SQSClient,
+} from '@aws-sdk/client-sqs';
 import { assertReadable } from './schema.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
@@ -14,6 +20,20 @@ export interface Wake {
   hasParent?: true;
   /** The child whose end is the reason for this wake, so that the run need not read its others. */
   child?: string;
+  /** When a worker first sent it to the back of the queue. Its run has had a place in the session's order since. */
+  deferredAt?: number;
+  /** The message that this one replaces had been delivered more than once. */
+  redelivered?: true;
+}
+
+/** One delivery of a message, from Lambda's event source or from a worker's own receive. */
+export interface Message {
+  id: string;
+  receiptHandle: string;
+  /** Its group in the queue. */
+  session: string;
+  body: string;
+  receives: number;
 }
 
 export function parseWake(body: string): Wake {
@@ -41,6 +61,35 @@ export class Queue {
         MessageDeduplicationId: `${wake.run}.${this.#randomId()}`,
       }),
     );
+  }
+
+  /**
+   * Waits for up to `most` messages, each leased for `leaseSeconds`. Several may be of one session, in their order.
+   * It takes no signal, because SQS would go on to hide the messages of a receive that was abandoned.
+   */
+  async receive(ask: { most: number; waitSeconds: number; leaseSeconds: number }): Promise<Message[]> {
+    const { Messages = [] } = await this.#client.send(
+      new ReceiveMessageCommand({
+        QueueUrl: this.#url,
+        MaxNumberOfMessages: ask.most,
+        WaitTimeSeconds: ask.waitSeconds,
+        VisibilityTimeout: ask.leaseSeconds,
+        MessageSystemAttributeNames: ['ApproximateReceiveCount', 'MessageGroupId'],
+        // If the reply is lost, the SDK's next attempt gets the same messages.
+        ReceiveRequestAttemptId: this.#randomId(),
+      }),
+    );
+    return Messages.map(({ MessageId, ReceiptHandle, Body, Attributes }) => ({
+      id: MessageId as string,
+      receiptHandle: ReceiptHandle as string,
+      session: Attributes?.MessageGroupId as string,
+      body: Body as string,
+      receives: Number(Attributes?.ApproximateReceiveCount),
+    }));
+  }
+
+  async delete(receiptHandle: string): Promise<void> {
+    await this.#client.send(new DeleteMessageCommand({ QueueUrl: this.#url, ReceiptHandle: receiptHandle }));
   }
 
   /** Keeps a received message, and with it its session, from other workers for `seconds` from now. False if it is too late. */

@@ -1,3 +1,4 @@
+import { DEFAULT_WORKSPACE } from '../contract/access.ts';
 import type { Backend } from './backend.ts';
 import { both, EXISTS, holds, IS_NEW } from './expressions.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
@@ -36,6 +37,14 @@ export class Workspaces {
 
   list(from: ListFrom): Listing<StoredWorkspace> {
     return list(this.#backend.table, { partition: partitions.workspaces }, readWorkspace, from);
+  }
+
+  /** Whether there is any but the default one, which exists even while it has no item. */
+  async areSeveral(): Promise<boolean> {
+    for await (const { value } of this.list({ pageSize: 2 })) {
+      if (value.id !== DEFAULT_WORKSPACE && value.goneAt === undefined) return true;
+    }
+    return false;
   }
 
   async ensure(id: string): Promise<StoredWorkspace> {

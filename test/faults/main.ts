@@ -4,7 +4,7 @@ import { playOne, type Report, strikes } from './sim/campaign.ts';
 import { playOnAllCores } from './sim/cores.ts';
 import { SABOTAGES } from './sim/sabotage.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
-import { LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
+import { inBothModes, LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
 const USAGE = `npm run faults -- [--seeds 2500] [--from 1] [--minutes N] [--kills 50] [--no-sweeps] [--sabotage NAME]
 npm run faults -- --sweep WORKLOAD [--sweep WORKLOAD] --seeds 0 --kills 0
@@ -35,8 +35,8 @@ const FORMS = {
   from: NUMBER,
   minutes: NUMBER,
   kills: NUMBER,
-  sweep: new RegExp(`^(${anyOf(Object.keys(SCRIPTED))}(,|$))+$`),
-  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
+  sweep: new RegExp(`^(${anyOf(Object.keys(SCRIPTED))}(\\.single)?(,|$))+$`),
+  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(\\.single)?(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
   sabotage: new RegExp(`^${anyOf(Object.keys(SABOTAGES))}$`),
 };
 
@@ -79,7 +79,8 @@ if (replay) {
     const names = await strikes(workload, CALL_FAULTS);
     show(`Each fault at each call of "${workload}"`, await playOnAllCores(names, { sabotage }));
   }
-  if (sweeps && !sweep) show('The lengthy workloads', await playOnAllCores(Object.keys(LENGTHY), { sabotage }));
+  if (sweeps && !sweep)
+    show('The lengthy workloads', await playOnAllCores(inBothModes(Object.keys(LENGTHY)), { sabotage }));
   if (seeds > 0) {
     const names = Array.from({ length: seeds }, (_, index) => String(from + index));
     const report = await playOnAllCores(names, { sabotage }, minutes && Date.now() + Number(minutes) * 60_000);

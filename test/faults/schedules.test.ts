@@ -53,7 +53,11 @@ describe('the promises hold', { timeout: 300_000 }, () => {
   });
 
   test('in every scripted workload, with no fault but its own', async () => {
-    const { failures, counts } = await simulation.playAll(Object.keys(WORKLOADS));
+    const { failures, counts } = await simulation.playAll([
+      ...Object.keys(WORKLOADS),
+      'nested.single',
+      'paused.single',
+    ]);
     expect(failures).toEqual([]);
     const ends = ['content_refused', 'empty_reply', 'model_timeout', 'worker_lost', 'data_missing'];
     const reached = [
@@ -90,10 +94,19 @@ test('paused trees cost no worker invocation in a day', async () => {
 });
 
 describe('a run is blamed', () => {
-  test('for the third worker in a row that dies on it, and not for two at each step', async () => {
-    const { ends, calls } = await simulation.playOne('deadly');
+  test.each([
+    ['deadly.single', 3],
+    // The first two are shared with others, and so prove nothing.
+    ['deadly', 5],
+  ])('for the third worker of its own that dies on it, and not for two at each step: %s', async (name, deaths) => {
+    const { ends, calls } = await simulation.playOne(name);
     expect(ends.slice(0, 3)).toEqual(['worker_lost', 'completed', 'completed']);
-    expect(calls.filter((marker) => marker === '<m0>')).toHaveLength(3);
+    expect(calls.filter((marker) => marker === '<m0>')).toHaveLength(deaths);
+  });
+
+  test('alone, when it exhausts the memory that it shares with others', async () => {
+    const { ends } = await simulation.playOne('greedy');
+    expect(ends.filter((end) => end !== 'completed')).toEqual(['worker_lost']);
   });
 
   test('for no worker that left because one of its writes got no answer', async () => {
@@ -131,6 +144,11 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['no-lease-renewal', 'slow', /^lease ran out/],
     ['blind-to-ancestors', 'crowded', /^call after a cancel/],
     ['blaming-receives', 'blameless', /^end without a cause/],
+    ['blaming-neighbours', 'greedy', /^end without a cause/],
+    ['blind-to-workspaces', 'flooded', /^late start/],
+    ['unparked-deferral', 'flooded', /^out of order/],
+    ['no-turns', 'aged', /^late start/],
+    ['no-deletes', 'nested', /^left received/],
     ['mark-overlooked', 'paused', /^unapproved call/],
     ['denial-misread', 'paused', /^unapproved call/],
     ['other-input-shown', 'paused', /^other input/],

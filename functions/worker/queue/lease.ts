@@ -11,10 +11,11 @@ export class Lease {
   #endsAt: number;
   #timer?: NodeJS.Timeout;
 
-  constructor(services: Services, receiptHandle: string) {
+  /** `askedAt` is when the receive began that hid the message, by `performance.now()`. */
+  constructor(services: Services, receiptHandle: string, askedAt = performance.now()) {
     this.#services = services;
     this.#receiptHandle = receiptHandle;
-    this.#endsAt = performance.now() + this.#lengthMs;
+    this.#endsAt = askedAt + this.#lengthMs;
   }
 
   /** Aborts once another worker may have the message, and with it the session. */
@@ -26,9 +27,17 @@ export class Lease {
     return this.#services.settings.leaseSeconds * 1000;
   }
 
-  /** The work goes ahead even if SQS does not answer: giving up would leave the message hidden for the queue's timeout. */
+  /**
+   * For a message from the event source, which has hidden it for the queue's own timeout. The work goes ahead even if
+   * SQS does not answer, because giving up would leave the message hidden for that long.
+   */
   async take(): Promise<void> {
     await this.#renew();
+    this.keep();
+  }
+
+  /** For a message that was received with a lease. */
+  keep(): void {
     this.#timer = setInterval(() => this.#renew(), this.#lengthMs / 3);
   }
 
@@ -48,7 +57,8 @@ export class Lease {
     const { deployment, settings, log } = this.#services;
     const askedAt = performance.now();
     try {
-      if (await deployment.lease(this.#receiptHandle, settings.leaseSeconds)) this.#endsAt = askedAt + this.#lengthMs;
+      if (await deployment.queue.lease(this.#receiptHandle, settings.leaseSeconds))
+        this.#endsAt = askedAt + this.#lengthMs;
       else this.#lost.abort();
     } catch (error) {
       log.warn('lease not renewed', { error });

@@ -86,7 +86,9 @@ async function performNext(scope: RunScope, agent: StoredAgent | undefined): Pro
   }
 
   const callsServer = agent.endpoint || openCalls(writer.open).some((call) => !call.child);
-  if (!time.canStart(callsServer ? limits.toolTimeoutSeconds * 1000 : 0)) return { kind: 'handOff' };
+  // A model call that has outlasted one invocation gets its last try in a new one.
+  const modelMs = writer.open.discards?.includes('timeout') ? Number.POSITIVE_INFINITY : 0;
+  if (!time.canStart(callsServer ? limits.toolTimeoutSeconds * 1000 : modelMs)) return { kind: 'handOff' };
 
   try {
     return await withStopSignal(scope, async (stop) => {

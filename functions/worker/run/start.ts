@@ -42,14 +42,23 @@ async function present(
   }
 }
 
+/** Makes the session's item before its first entry, because erasing finds a log only by that item. */
+export async function ensureSession(
+  { store, writer }: SessionScope,
+  run: StoredRun,
+  known?: RunRequest,
+): Promise<void> {
+  if (writer.state.seq > 0) return;
+  const { mode, agent, parent, nested } = known ?? (await run.request());
+  const parentSession = nested ? run.parentSession : undefined;
+  await store.sessions.ensure({ id: run.session, mode, agent, parent, attachment: run.attachment, parentSession });
+}
+
 /** Opens a claimed run in the log, and makes the session if this is its first. */
 export async function startRun(scope: SessionScope, run: StoredRun, request: RunRequest): Promise<void> {
-  const { store, writer } = scope;
-  const { kind, mode, agent, parent, prompt, files, seed, switchedOn } = request;
-  if (writer.state.seq === 0) {
-    const parentSession = request.nested ? run.parentSession : undefined;
-    await store.sessions.ensure({ id: run.session, mode, agent, parent, attachment: run.attachment, parentSession });
-  }
+  const { writer } = scope;
+  const { kind, mode, agent, prompt, files, seed, switchedOn } = request;
+  await ensureSession(scope, run, request);
   // A run that is marked to stop never reaches a model, so it must not depend on files that may be unreadable.
   const shown = run.stop || !files ? { files } : await present(scope, run, { agent, files });
   await writer.append(run.id, (state) => ({

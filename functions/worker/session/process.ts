@@ -5,46 +5,81 @@ import { finalize, followUp } from '../../../shared/runs/finalize.ts';
 import type { StoredRun } from '../../../shared/store/runs.ts';
 import type { WorkerDeps } from '../deps.ts';
 import { runLoop } from '../run/loop.ts';
+import { ensureSession } from '../run/start.ts';
 import type { RunReading } from '../run/stop-signal.ts';
-import { countCrash, excuseOutage } from './crashes.ts';
+import { countCrash, needsSolo, noteError, noteSolo } from './crashes.ts';
 import type { Delivery, SessionScope } from './scope.ts';
 import { FencedError, SessionWriter } from './writer.ts';
 
+/** `needsSolo`: the next run may be what kills workers, so the message must be given an invocation to itself. */
+export type SessionResult = 'done' | 'needsSolo';
+
 /** Executes a session's runs in order, until none is left, one must wait, or the invocation is short of time. */
-export async function processSession(deps: WorkerDeps, delivery: Delivery): Promise<void> {
+export async function processSession(deps: WorkerDeps, delivery: Delivery): Promise<SessionResult> {
+  const scope = await openSession(deps, delivery);
+  if (!scope) return 'done';
+  const { writer } = scope;
+  let usedUp = false;
+  for (let claimed = await firstRun(scope); claimed; claimed = await claimParked(scope)) {
+    const { run } = claimed;
+    if (needsSolo(scope, run)) {
+      if (!scope.alone) return 'needsSolo';
+      await noteSolo(scope, run);
+    }
+    try {
+      const request = await run.request();
+      if ((await runLoop(scope, claimed, request)) === 'left') break;
+      usedUp = request.mode === 'isolated';
+    } catch (error) {
+      await noteError(scope, run, error);
+      throw error;
+    }
+    await finalizeLast(scope, { endedHere: run });
+  }
+  // An isolated session has one run, so its state is not worth the memory once that has ended.
+  if (usedUp) writer.log.uncache();
+  else writer.log.cache(writer.state);
+  return 'done';
+}
+
+/**
+ * Replaces a wake by a new one at the back of the queue, which has spent none of its receives. The session's later wakes
+ * may now come first, so the run is parked, and what a dead worker left undone is done before any of them starts a run.
+ */
+export async function deferSession(deps: WorkerDeps, delivery: Delivery): Promise<SessionResult> {
+  const { deployment, now } = deps.services;
+  const { wake, redelivered } = delivery;
+  if (wake.deferredAt === undefined || redelivered) {
+    const scope = await openSession(deps, delivery);
+    if (!scope) return 'done';
+    await park(scope, wake.run);
+    if (!scope.writer.state.open) await finalizeLast(scope);
+  }
+  await deployment.queue.send({ ...wake, deferredAt: wake.deferredAt ?? now(), redelivered: redelivered || undefined });
+  return 'done';
+}
+
+/** Folds the session's log. Undefined if its thread was deleted. */
+async function openSession(deps: WorkerDeps, delivery: Delivery): Promise<SessionScope | undefined> {
   const { deployment, now } = deps.services;
   const { wake } = delivery;
   const workspace = deployment.workspace(wake.thread.workspace);
   const store = workspace.thread(wake.thread);
   const log = store.log(wake.session);
   const thread = await workspace.threads.living(wake.thread);
-  if (!thread) return log.uncache();
-
-  const writer = new SessionWriter(log, await log.load(), now);
-  const scope: SessionScope = { ...deps, ...delivery, workspace, thread, store, writer };
-  let usedUp = false;
-  for (let claimed = await firstRun(scope); claimed; claimed = await claimParked(scope)) {
-    const { run } = claimed;
-    try {
-      const request = await run.request();
-      if ((await runLoop(scope, claimed, request)) === 'left') break;
-      usedUp = request.mode === 'isolated';
-    } catch (error) {
-      await excuseOutage(scope, run, error);
-      throw error;
-    }
-    await finalizeLast(scope, { endedHere: run });
+  if (!thread) {
+    log.uncache();
+    return undefined;
   }
-  // An isolated session has one run, so its state is not worth the memory once that has ended.
-  if (usedUp) log.uncache();
-  else log.cache(writer.state);
+  return { ...deps, ...delivery, workspace, thread, store, writer: new SessionWriter(log, await log.load(), now) };
 }
 
 /** Picks the run to work on first: the open one, else the first parked one, else the one that the wake names. */
 async function firstRun(scope: SessionScope): Promise<RunReading | undefined> {
   const { writer, store, wake, redelivered } = scope;
-  const { open } = writer.state;
-  const isNext = await parkUnlessNext(scope, wake.run);
+  const { open, last, parked } = writer.state;
+  const isNext = !open && parked.length === 0 && wake.run !== last?.run;
+  if (!isNext) await park(scope, wake.run);
   if (open) {
     const readAt = performance.now();
     const run = await store.runs.get(open.run);
@@ -75,18 +110,16 @@ async function claim(
   return run && { run: redelivered && before?.status === 'running' ? await countCrash(scope, run) : run, readAt };
 }
 
-/**
- * Returns true if the run can start at once. If others are ahead of it, a `parked` entry keeps its place in the order,
- * because its wake is deleted from the queue when this worker returns.
- */
-async function parkUnlessNext({ writer, store }: SessionScope, id: string): Promise<boolean> {
+/** Keeps a run's place in the order with a `parked` entry, because its wake is about to be deleted from the queue. */
+async function park(scope: SessionScope, id: string): Promise<void> {
+  const { writer, store } = scope;
   const { open, last, parked } = writer.state;
-  if (id === open?.run || id === last?.run || parked.includes(id)) return false;
-  if (!open && parked.length === 0) return true;
+  if (id === open?.run || id === last?.run || parked.includes(id)) return;
   // The wake may be a duplicate for a run that ended long ago. Such a run must not be parked again.
   const run = await store.runs.get(id);
-  if (run && !isFinal(run.status)) await writer.append(id, () => ({ type: 'parked' }));
-  return false;
+  if (!run || isFinal(run.status)) return;
+  await ensureSession(scope, run);
+  await writer.append(id, () => ({ type: 'parked' }));
 }
 
 /** Claims the first parked run that has not been cancelled meanwhile. */

@@ -12,6 +12,8 @@ export interface Delivery {
   wake: Wake;
   /** An earlier worker may have had this message, and stopped between any two writes. */
   redelivered: boolean;
+  /** No other session runs in this invocation, and none will. */
+  alone: boolean;
   lease: Lease;
   time: TimeBudget;
 }

@@ -9,11 +9,10 @@ import { TIMEOUT_SECONDS } from '../../../infra/aws/timeouts.ts';
 import { once } from '../../../shared/runtime/once.ts';
 import { createServices } from '../../../shared/runtime/services.ts';
 import { readSettings } from '../../../shared/runtime/settings.ts';
-import { parseWake } from '../../../shared/store/queue.ts';
 import type { Json } from '../../support/providers/types.ts';
 import { type Actor, running } from './clock.ts';
 import { Injected, type Service, send } from './network.ts';
-import type { Message } from './queue.ts';
+import { Workers } from './workers.ts';
 import type { World } from './world.ts';
 
 const HANDLERS = {
@@ -42,12 +41,16 @@ export const SETTINGS = readSettings({
 /** The store wraps it in a document client, whose `send` is the simulation's. */
 const dynamodb = new DynamoDBClient({ region: SETTINGS.region });
 
+/** An invocation, or in a worker the work on one message, which inherits from its invocation. */
 export interface Invocation extends Actor {
+  /** The invocation itself, and for a worker the work that is under way in it. */
+  whole: Invocation;
+  aboard: Set<Invocation>;
   name: Name;
   label: string;
   /** The thread that it works in, and for a worker the session. */
   about: { workspace?: string; id?: string; session?: string };
-  /** Whether one of its calls has met a fault. */
+  /** Whether one of the invocation's calls has met a fault. */
   troubled?: boolean;
   /** Whether it has written to the table, and whether its last call to the table failed. */
   wrote?: boolean;
@@ -58,6 +61,11 @@ export interface Invocation extends Actor {
   receives?: number;
   /** For a worker: when its message was given to another. */
   replacedAt?: number;
+  /** For a worker: whether the message has the invocation to itself, and whether it is only being deferred. */
+  alone?: boolean;
+  defer?: boolean;
+  /** For a worker: whether a receive of its own is under way. */
+  receiving?: boolean;
   kill(): void;
 }
 
@@ -67,68 +75,83 @@ export interface Connection {
   ms: number;
 }
 
-const OUTAGE_MS = 300_000;
-/** How long Lambda's poller holds a message that it cannot find a worker for. */
-const THROTTLED_SECONDS = 60;
-
 export function senderTo(service: Service, world: () => World) {
   return (command: Json) =>
     send(world(), { service, operation: command.constructor.name.replace(/Command$/, ''), input: command.input });
 }
 
-/** Lambda: warm processes that each serve one invocation at a time, the queue's poller and the janitor's schedule. */
+const eachFunction = <Value>(make: () => Value) =>
+  Object.fromEntries(Object.keys(HANDLERS).map((name) => [name, make()])) as Record<Name, Value>;
+
+/** Lambda: warm processes that each serve one invocation at a time, the account's quota and the janitor's schedule. */
 export class Lambdas {
-  readonly busy: Record<Name, number> = { api: 0, stream: 0, worker: 0, janitor: 0, webhooks: 0 };
-  workerInvocations = 0;
-  readonly #warm: Record<Name, Json[]> = { api: [], stream: [], worker: [], janitor: [], webhooks: [] };
+  readonly busy = eachFunction(() => 0);
+  /** So far: how many invocations began, how long those that are over took, and how many the quota refused. */
+  readonly invoked = eachFunction(() => 0);
+  readonly billedMs = eachFunction(() => 0);
+  readonly throttled = eachFunction(() => 0);
+  readonly workers: Workers;
+  newest?: Invocation;
+  readonly #warm = eachFunction((): Json[] => []);
   readonly #world: World;
   readonly #awaitingPass: (() => void)[] = [];
-  /** The worker that is at work on each message. */
-  readonly #holders = new Map<string, Invocation>();
   #count = 0;
 
   constructor(world: World) {
     this.#world = world;
-    world.queue.changed = () => world.clock.after(world.random.between(1, 20), () => this.#poll());
+    this.workers = new Workers(world);
   }
 
-  /** Resolves to undefined if the invocation is killed or throws. */
+  /** Whether the account's quota refuses an invocation now. All functions share it. */
+  isThrottled(name: Name): boolean {
+    const world = this.#world;
+    if (Object.values(this.busy).reduce((a, b) => a + b) < world.weather.quota) return false;
+    world.note(() => `the quota refuses ${name}`);
+    this.throttled[name]++;
+    return true;
+  }
+
+  /** Resolves to undefined if the invocation is throttled, is killed or throws. */
   invoke(name: Name, event: Json, about: Invocation['about'] = {}, connection?: Connection): Promise<Json> {
     const world = this.#world;
     const { clock, random, weather } = world;
+    if (this.isThrottled(name)) return clock.sleep(random.between(5, 50));
     const warm = this.#warm[name];
     const reuse = warm.length > 0 && !random.chance(weather.cold);
     const handler = reuse ? warm.splice(random.between(0, warm.length - 1), 1)[0] : this.#startProcess(name);
     const ms = connection?.ms ?? (name === 'worker' ? weather.workerSeconds : TIMEOUT_SECONDS[name]) * 1000;
-    const deadline = clock.now + ms;
+    const began = clock.now;
     const label = `${name}-${++this.#count}`;
-    const { messageId: message, attributes } = event.Records?.[0] ?? {};
-    const receives = Number(attributes?.ApproximateReceiveCount);
     this.busy[name]++;
-    if (name === 'worker') this.workerInvocations++;
+    this.invoked[name]++;
 
     return new Promise((resolve) => {
       const finish = (result?: Json) => {
         if (!timeout.fire) return;
         timeout.fire = undefined;
         this.busy[name]--;
-        if (this.#holders.get(message) === invocation) this.#holders.delete(message);
+        this.billedMs[name] += clock.now - began;
         if (!invocation.dead) warm.push(handler);
-        // A worker that loses the table or the session in mid-work cannot record why it leaves, so it seems to have died.
-        const vanished = (invocation.wrote && invocation.cutOff) || invocation.fenced;
-        if (result?.batchItemFailures?.length && vanished && !invocation.replacedAt) this.#noteDeath(invocation);
+        if (name === 'worker') this.workers.ended(invocation, result);
         resolve(result);
       };
       const kill = () => {
         invocation.dead = true;
-        if (!invocation.replacedAt) this.#noteDeath(invocation);
         world.note(() => `${label} is killed`);
         finish();
       };
-      const invocation: Invocation = { name, label, about, receives, dead: false, frozenUntil: 0, kill };
-      if (message) this.#holders.set(message, invocation);
+      const invocation = { name, label, about, aboard: new Set(), dead: false, frozenUntil: 0, kill } as Invocation;
+      invocation.whole = invocation;
+      this.newest = invocation;
       const timeout = clock.after(ms, kill);
-      const context = { awsRequestId: label, getRemainingTimeInMillis: () => deadline - clock.now };
+      const context = {
+        awsRequestId: label,
+        getRemainingTimeInMillis: () => began + ms - clock.now,
+        // The worker holds this against the memory of the real process.
+        get memoryLimitInMB() {
+          return invocation.aboard.size < weather.memoryHolds ? '1000000' : '1';
+        },
+      };
       // Only the janitor throws, and it has logged each cause.
       running.run(invocation, () =>
         handler(event, ...(connection ? [connection.response] : []), context).then(finish, () => finish()),
@@ -154,25 +177,6 @@ export class Lambdas {
     return new Promise((resolve) => this.#awaitingPass.push(resolve));
   }
 
-  #noteDeath({ about: { session } }: Invocation) {
-    const { seen } = this.#world;
-    if (!session) return;
-    seen.troubled.add(session);
-    seen.deaths.push({ session, seq: seen.sessions.get(session)?.seq ?? 0 });
-  }
-
-  /** A message has come back. If a worker still has it, that worker's lease has run out. */
-  #replaceHolder({ id }: Message) {
-    const { seen, clock } = this.#world;
-    const holder = this.#holders.get(String(id));
-    if (!holder) return;
-    if (!holder.troubled) seen.violations.push(`lease ran out: under ${holder.label}, which met no fault`);
-    holder.replacedAt = clock.now;
-    this.#holders.delete(String(id));
-    // Nobody can tell it from a dead one.
-    this.#noteDeath(holder);
-  }
-
   #startProcess(name: Name) {
     const world = this.#world;
     const { clock, random, weather } = world;
@@ -188,49 +192,16 @@ export class Lambdas {
       const expected = error instanceof Injected || error.name === 'ReceiptHandleIsInvalid';
       if (!expected) world.seen.errors.push({ ...(running.getStore() as Invocation), error });
     };
-    return HANDLERS[name](
-      createServices(SETTINGS, {
+    const { sessionsPerWorker, workers: workerInvocations } = weather;
+    const services = createServices(
+      { ...SETTINGS, sessionsPerWorker, workerInvocations },
+      {
         clients: { dynamodb, sqs: client('sqs'), s3: async () => client('s3') },
         log: { debug: quiet, info: quiet, warn, error },
         now: () => EPOCH + clock.now + skew,
         randomId: () => random.id(),
-      }),
+      },
     );
-  }
-
-  #poll() {
-    const world = this.#world;
-    const { queue, random, weather, seen } = world;
-    for (let ready = queue.ready(); ready.length > 0 && this.busy.worker < weather.workers; ready = queue.ready()) {
-      const message = random.pick(ready);
-      if (world.befalls('dead-letter')) {
-        world.note(() => `dead letter ${message.body}`);
-        seen.deadLettered.add(parseWake(message.body).run);
-        seen.deadLetteredIn.add(message.group);
-        this.#replaceHolder(message);
-        queue.remove(message);
-      } else if (world.throttles-- > 0 || world.befalls('lambda-throttled')) {
-        world.note(() => `throttled ${message.body}`);
-        this.#replaceHolder(message);
-        queue.receive(message, THROTTLED_SECONDS);
-      } else this.#deliver(message);
-    }
-  }
-
-  async #deliver(message: Message) {
-    const world = this.#world;
-    const { queue, weather, clock } = world;
-    this.#replaceHolder(message);
-    if (world.befalls('duplicate')) queue.add(message);
-    if (world.befalls('store-outage')) world.storeOutUntil = clock.now + OUTAGE_MS;
-    const receiptHandle = queue.receive(message, weather.workerSeconds);
-    const { thread, session } = parseWake(message.body);
-    const attributes = { ApproximateReceiveCount: String(message.receives) };
-    const record = { messageId: String(message.id), receiptHandle, body: message.body, attributes };
-    world.note(() => `receive ${message.receives} of ${message.body}`);
-
-    const result = await this.invoke('worker', { Records: [record] }, { ...thread, session });
-    if (result?.batchItemFailures.length === 0 && !world.befalls('redelivery')) queue.delete(receiptHandle);
-    queue.changed();
+    return name === 'worker' ? createWorkerHandler(services, this.workers.receive) : HANDLERS[name](services);
   }
 }

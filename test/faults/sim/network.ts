@@ -62,7 +62,7 @@ export async function send(world: World, asked: Call): Promise<Json> {
   const travel = () => clock.sleep(random.chance(weather.slow) ? random.between(10, 2_000) : random.between(1, 9));
   const interrupt = (when: 'before' | 'after') => {
     if (fault === `crash-${when}`) invocation.kill();
-    else if (fault === `stall-${when}`) invocation.frozenUntil = clock.now + stallMs(world);
+    else if (fault === `stall-${when}`) invocation.whole.frozenUntil = clock.now + stallMs(world);
     else return undefined;
     return clock.sleep(0);
   };
@@ -73,11 +73,22 @@ export async function send(world: World, asked: Call): Promise<Json> {
   }
   if (fault) {
     world.note(() => `${fault} at call ${number}`);
-    invocation.troubled = true;
-    world.seen.troubled.add(invocation.about.session);
+    invocation.whole.troubled = true;
+    // A stall strikes every session of an invocation, and so may a fault of the loop that holds their leases.
+    const struck = invocation === invocation.whole || fault.startsWith('stall') ? invocation.aboard : [invocation];
+    for (const { about } of struck) world.seen.troubled.add(about.session);
+  }
+  if (call.operation === 'DeleteMessage' && world.befalls('redelivery')) {
+    invocation.whole.troubled = true;
+    return {};
   }
   await interrupt('before');
   await travel();
+  if (call.operation === 'ReceiveMessage') {
+    invocation.receiving = true;
+    await world.queue.untilReady(call.input.WaitTimeSeconds, random);
+    invocation.receiving = false;
+  }
   if (fault === 'refused') throw new Injected('Throttled until the SDK gave up');
   if (fault === 'lost-reply') apply(world, call);
   if (fault === 'late-copy') clock.after(random.between(10, REQUEST_TIMEOUT_MS), () => apply(world, call));

@@ -2,6 +2,9 @@ import { TIMEOUT_SECONDS } from '../../../infra/aws/timeouts.ts';
 import type { Json } from '../../support/providers/types.ts';
 import type { World } from './world.ts';
 
+/** The event source's concurrency, as the construct has it by default. */
+const INVOCATIONS = 2;
+
 /** The standard queue of deliveries, with its event source mapping. It keeps no order, and may repeat or lose a message. */
 export class Outbox {
   /** Messages that are delayed, or in work. */
@@ -23,6 +26,7 @@ export class Outbox {
     const world = this.#world;
     this.length++;
     world.clock.after(delayMs + world.random.between(1, 200), async () => {
+      while (world.lambdas.busy.webhooks >= INVOCATIONS) await world.clock.sleep(100);
       if (!world.befalls('dead-letter')) {
         const result = await world.lambdas.invoke('webhooks', { Records: [{ messageId: `o${++this.#count}`, body }] });
         const isDone = result?.batchItemFailures.length === 0 && !world.befalls('redelivery');

@@ -96,6 +96,16 @@ export const SABOTAGES = {
     answer: ({ Item }, { receives }) =>
       Item?.status === 'running' && receives > 3 ? { Item: { ...Item, stop: 'failed' } } : undefined,
   },
+  'blaming-neighbours': {
+    answer: ({ Item }) =>
+      Item?.crashes ? { Item: { ...Item, crashes: { ...Item.crashes, shared: 0, answerable: true } } } : undefined,
+  },
+  'blind-to-workspaces': {
+    answer: ({ Items }, { name }) => (name === 'worker' && Items?.[0]?.pk === 'workspaces' ? { Items: [] } : undefined),
+  },
+  'unparked-deferral': swallowing((call, from) => from.defer && puts('entry#')(call)),
+  'no-turns': changing(({ input }) => input.Item?.pk === 'turns', unconditional),
+  'no-deletes': swallowing(({ operation }) => operation === 'DeleteMessage'),
   'mark-overlooked': misreading('worker', 'agents#', /"approval":true/g, '"approval":false'),
   'denial-misread': misreading('worker', 'thread#', /"approve":false/, '"approve":true'),
   'other-input-shown': misreading('api', 'log#', /"amount":/g, '"amount":1'),

@@ -19,7 +19,7 @@ import { model } from './model.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { server } from './servers.ts';
 import type { Item } from './table.ts';
-import { CALM, type CallFault, weatherOf } from './weather.ts';
+import { CALM, type CallFault, SINGLE, weatherOf } from './weather.ts';
 import { World } from './world.ts';
 
 /** Far beyond any run's timeout and a deleted thread's grace. */
@@ -106,22 +106,26 @@ export async function pauseForADay(trees: number) {
     }
   };
   await rest(world, pause());
-  const [before, end] = [lambdas.workerInvocations, clock.now + LIMIT_MS];
+  const [before, end] = [lambdas.invoked.worker, clock.now + LIMIT_MS];
   await clock.runUntil(() => clock.now >= end, end);
-  const invocations = lambdas.workerInvocations - before;
+  const invocations = lambdas.invoked.worker - before;
   const reading = Promise.all(runs.map(({ thread, id }) => caller.request('getRun', { thread, run: id })));
   await rest(world, reading);
   return { invocations, stillPending: (await reading).filter(({ pending }) => pending.length === 1).length };
 }
 
-/** A seed such as `17`, a workload such as `nested`, or a workload, a fault and a call: `nested:crash-after:40`. */
+/**
+ * A seed such as `17`, a workload such as `nested`, or a workload, a fault and a call: `nested:crash-after:40`.
+ * `nested.single` is that workload with one session in each invocation.
+ */
 function read(name: string) {
   if (/^\d+$/.test(name)) return { seed: name, workload: mixed(Number(name)), weather: weatherOf(Number(name)) };
   const [seed, fault, call] = name.split(':');
+  const [workload, isSingle] = seed.split('.');
   return {
     seed,
-    workload: WORKLOADS[seed],
-    weather: { ...CALM, strike: { fault: fault as CallFault, call: Number(call) } },
+    workload: WORKLOADS[workload],
+    weather: { ...CALM, ...(isSingle && SINGLE), strike: { fault: fault as CallFault, call: Number(call) } },
   };
 }
 

@@ -59,7 +59,13 @@ export interface Weather extends TableWeather {
   slow: number;
   /** How far a function's clock may be off, either way. */
   skewMs: number;
+  /** The most invocations of the worker at once, and the most sessions in each. */
   workers: number;
+  sessionsPerWorker: number;
+  /** With this many sessions aboard, a worker is short of memory. */
+  memoryHolds: number;
+  /** The account's most invocations at once, of all functions together. */
+  quota: number;
   workerSeconds: number;
   /** The chance that an invocation gets a new process although a warm one is free. */
   cold: number;
@@ -76,12 +82,18 @@ export const CALM: Weather = {
   partial: 0,
   slow: 0,
   skewMs: 0,
-  workers: 8,
+  workers: 3,
+  sessionsPerWorker: 100,
+  memoryHolds: Number.POSITIVE_INFINITY,
+  quota: Number.POSITIVE_INFINITY,
   workerSeconds: 900,
   cold: 0,
   lateJanitor: true,
   filter: 'named',
 };
+
+/** One session in each invocation. */
+export const SINGLE = { workers: 8, sessionsPerWorker: 1 };
 
 /** Each schedule has its own few kinds of fault: all of them at once would always get in each other's way. */
 export function weatherOf(seed: number): Weather {
@@ -107,5 +119,9 @@ export function weatherOf(seed: number): Weather {
     cold: random.pick([0, 0.3]),
     lateJanitor: !chances['dead-letter'] && random.chance(0.5),
     filter: random.pick(['named', 'unnamed', 'finish']),
+    sessionsPerWorker: 1,
+    ...(random.chance(0.7) && { workers: random.pick([2, 3]), sessionsPerWorker: random.pick([2, 3, 100, 100]) }),
+    memoryHolds: random.pick([2, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY]),
+    quota: random.pick([10, Number.POSITIVE_INFINITY]),
   };
 }

@@ -2,6 +2,7 @@ import type { Json } from '../../support/providers/types.ts';
 import { remark } from './agents.ts';
 import type { Caller } from './caller.ts';
 import { attend } from './person.ts';
+import { SHARING } from './sharing.ts';
 import type { Action, Task } from './tasks.ts';
 import { Watcher } from './watcher.ts';
 
@@ -119,7 +120,7 @@ export const SCRIPTED = {
 
   /** Two workers are busy with two of a parent's five children when it is cancelled, so its wake waits behind the rest. */
   async crowded(caller) {
-    caller.world.weather.workers = 2;
+    Object.assign(caller.world.weather, { workers: 2, sessionsPerWorker: 1 });
     const call = callsOf(caller);
     const children = [1, 2, 3, 4, 5].map(() => call('once', [[call('look', [], { slow: true })]]));
     const message = await caller.send('t', caller.task([children]));
@@ -199,6 +200,8 @@ export const SCRIPTED = {
 
 /** Workloads that take minutes of polling, and so are played but not swept. */
 export const LENGTHY = {
+  ...SHARING,
+
   /** A reply takes longer than a lease, a summary never comes, and the model is away for two minutes. */
   async slow(caller) {
     for (const fault of ['reply-slow', 'model-outage', 'summary-hangs', 'summary-hangs'] as const) {
@@ -248,3 +251,8 @@ export const LENGTHY = {
 } satisfies Record<string, Workload>;
 
 export const WORKLOADS: Record<string, Workload> = { ...SCRIPTED, ...LENGTHY };
+
+/** Each workload with many sessions in an invocation, and with one. Those about sharing are played only with many. */
+export function inBothModes(workloads: string[]): string[] {
+  return workloads.flatMap((name) => (name in SHARING ? name : [name, `${name}.single`]));
+}

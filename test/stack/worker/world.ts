@@ -79,11 +79,13 @@ export async function startWorld({ env, ...options }: Partial<StackOptions> = {}
         }
       };
     },
-    /** A worker process that has nothing cached. After `kill`, none of its calls to AWS goes out. */
+    /** A worker process that has nothing cached, and works only the message that it is given. After `kill`, none of its calls to AWS goes out. */
     coldWorker(overrides: ServiceOverrides = {}) {
       const life = new AbortController();
       const clients = createEmulatorClients(stack.settings, life.signal);
-      const handler = createWorkerHandler(createServices(stack.settings, { clients, ...overrides }));
+      const handler = createWorkerHandler(
+        createServices({ ...stack.settings, sessionsPerWorker: 1 }, { clients, ...overrides }),
+      );
       return {
         clients,
         kill: () => life.abort(),
