@@ -7,6 +7,15 @@ import { RetentionDays } from '../../shared/contract/threads.ts';
 import { isAllowed, splitModel } from '../../shared/runtime/providers.ts';
 import { LOG_LEVELS } from '../../shared/runtime/settings.ts';
 import type { SubthreadDomain, SubthreadProps, SubthreadToolFunction } from './props.ts';
+import {
+  defaultConcurrency,
+  MOST_INVOCATIONS,
+  SESSIONS_PER_WORKER,
+  sizeWebhooks,
+  sizeWorkers,
+  type WebhooksSize,
+  type WorkerSize,
+} from './worker-size.ts';
 
 /** A prop that is wrong. The message is one line: the prop, the cause and the remedy. */
 export class PropsError extends Error {}
@@ -117,8 +126,9 @@ const Props = z.strictObject({
       content: Switch.optional(),
     })
     .optional(),
-  webhookConcurrency: whole(2, 1_000).default(200),
-  workerConcurrency: whole(2, 1_000).default(50),
+  webhookConcurrency: whole(2, 100_000).default(200),
+  workerConcurrency: whole(2, 1_000_000).optional(),
+  sessionsPerWorker: whole(1, 1_000).default(SESSIONS_PER_WORKER),
   workerMemory: whole(512, 10_240).optional(),
   apiMemory: whole(256, 10_240).optional(),
   throttleRate: whole(1, 1_000_000).default(1_000),
@@ -132,7 +142,7 @@ const Props = z.strictObject({
 } satisfies Record<keyof SubthreadProps, z.ZodType>);
 
 /** The props, checked and with their defaults. */
-export type Config = z.infer<typeof Props> & { bedrock: boolean };
+export type Config = z.infer<typeof Props> & { bedrock: boolean } & WorkerSize & WebhooksSize;
 
 /** What is wrong between props that are each valid. */
 function* conflicts(config: Config): Generator<string> {
@@ -150,6 +160,9 @@ function* conflicts(config: Config): Generator<string> {
   }
   if (allowedModels && !isAllowed(allowedModels, model)) {
     yield `model: "${model}" is not among allowedModels; add it there`;
+  }
+  if (config.workerInvocations > MOST_INVOCATIONS) {
+    yield `workerConcurrency: needs over ${MOST_INVOCATIONS} invocations at once; lower it, or raise sessionsPerWorker`;
   }
   for (const prop of ['vpcSubnets', 'securityGroups'] as const) {
     if (config[prop] && !config.vpc) yield `${prop}: needs vpc; set that too`;
@@ -175,9 +188,10 @@ export function parseOrRefuse<Value>(schema: z.ZodType<Value>, input: unknown, n
 
 export function checkProps(props: SubthreadProps): Config {
   const given = parseOrRefuse(Props, props, 'props');
-  const { model, allowedModels = [], bedrock } = given;
+  const { model, allowedModels = [], bedrock, workerConcurrency, sessionsPerWorker } = given;
   const namesBedrock = [model, ...allowedModels].some((name) => splitModel(name).provider === 'bedrock');
-  const config = { ...given, bedrock: bedrock ?? namesBedrock };
+  const workers = sizeWorkers(workerConcurrency ?? defaultConcurrency(sessionsPerWorker), sessionsPerWorker);
+  const config = { ...given, ...workers, ...sizeWebhooks(given.webhookConcurrency), bedrock: bedrock ?? namesBedrock };
   const found = [...conflicts(config)];
   if (found.length > 0) throw new PropsError(found.join('. '));
   return config;

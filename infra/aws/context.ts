@@ -57,6 +57,7 @@ const SETTINGS = {
   otlpContent: boolean,
   webhookConcurrency: number,
   workerConcurrency: number,
+  sessionsPerWorker: number,
   workerMemory: number,
   apiMemory: number,
   throttleRate: number,

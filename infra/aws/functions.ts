@@ -22,7 +22,7 @@ export type Functions = Record<FunctionName, lambda.Function> & { console?: lamb
 const SHAPES: Record<BundleName, { id: string; memorySize: number; description: string }> = {
   api: { id: 'Api', memorySize: 1024, description: 'Subthread: answers the API' },
   stream: { id: 'Stream', memorySize: 512, description: 'Subthread: streams events, downloads and exports' },
-  worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs, one session at a time' },
+  worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs' },
   janitor: { id: 'Janitor', memorySize: 512, description: 'Subthread: wakes overdue runs and erases threads' },
   webhooks: { id: 'Webhooks', memorySize: 512, description: 'Subthread: delivers webhooks and events' },
   console: { id: 'Console', memorySize: 256, description: 'Subthread: serves the web console' },
@@ -84,14 +84,14 @@ export function createFunctions(scope: Construct, instance: string, storage: Sto
     batchSize: 1,
     reportBatchItemFailures: true,
     // Reserved concurrency would cap workers too, but each throttled message would spend one of its receives.
-    maxConcurrency: config.workerConcurrency,
+    maxConcurrency: config.workerInvocations,
   });
 
   functions.webhooks.addEventSourceMapping('Outbox', {
     eventSourceArn: storage.outbox.queueArn,
     batchSize: 1,
     reportBatchItemFailures: true,
-    maxConcurrency: config.webhookConcurrency,
+    maxConcurrency: config.webhookInvocations,
   });
 
   // A pass that fails or is late is not made up for: the next one finds the same work.

@@ -36,7 +36,7 @@ const CALLS: Record<FunctionName, Calls> = {
   worker: {
     table: ['GetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem'],
     indexes: [],
-    // Lambda's poller makes the last three under the worker's role.
+    // Lambda's poller makes the last under the worker's role.
     queue: ['SendMessage', 'ChangeMessageVisibility', 'ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
     outbox: ['SendMessage'],
     objects: ['GetObject', 'PutObject'],
@@ -55,7 +55,7 @@ const CALLS: Record<FunctionName, Calls> = {
     table: ['GetItem', 'UpdateItem', 'DeleteItem'],
     indexes: [],
     queue: [],
-    // Lambda's poller makes the last three under this role.
+    // Lambda's poller makes the last under this role.
     outbox: ['SendMessage', 'ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
     objects: ['GetObject'],
     secrets: ['headerKeySecret'],

@@ -162,18 +162,25 @@ export interface SubthreadProps {
    */
   readonly otlp?: SubthreadOtlp;
   /**
-   * The most deliveries to webhooks and `eventBus` at once, 2 to 1,000. One webhook takes up to 16 of them.
+   * The most deliveries to webhooks and `eventBus` at once, 2 to 100,000. One webhook takes up to 16 of them, and
+   * up to 100 share an invocation.
    * @default 200
    */
   readonly webhookConcurrency?: number;
 
   /**
-   * The most sessions that are worked on at once, 2 to 1,000.
-   * @default 50
+   * The most sessions that are worked on at once: from 2, up to 1,000 times `sessionsPerWorker`.
+   * @default - three times `sessionsPerWorker`, or 50 if that is 1
    */
   readonly workerConcurrency?: number;
   /**
-   * The worker's memory in MB, 512 to 10,240. It is billed while a model answers; less also means less CPU.
+   * The most sessions that share one invocation of the worker, and so its memory, CPU and bill: 1 to 1,000.
+   * With 1, an invocation works only on the message that Lambda gives it.
+   * @default 100
+   */
+  readonly sessionsPerWorker?: number;
+  /**
+   * The worker's memory in MB, 512 to 10,240. The sessions of an invocation share it; less also means less CPU.
    * @default 1024
    */
   readonly workerMemory?: number;

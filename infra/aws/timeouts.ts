@@ -1,5 +1,4 @@
 import { LIMITS } from '../../shared/contract/limits.ts';
-import { WEBHOOK_LIMITS } from '../../shared/contract/webhooks.ts';
 import type { BundleName } from './bundles.ts';
 
 /** Under the five minutes after which a regional API drops an idle stream. */
@@ -13,7 +12,7 @@ export const TIMEOUT_SECONDS: Record<BundleName, number> = {
   worker: 900,
   // A pass ends before the next begins.
   janitor: 60,
-  // One attempt at a delivery, and as long again for the reads and writes around it.
-  webhooks: 2 * WEBHOOK_LIMITS.attemptSeconds,
+  // An invocation takes more deliveries for as long as it has any, until shortly before this.
+  webhooks: 300,
   console: 10,
 };

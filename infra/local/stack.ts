@@ -11,7 +11,7 @@ import { createServices, type ServiceOverrides, type Services } from '../../shar
 import type { Environment, Settings } from '../../shared/runtime/settings.ts';
 import type { FunctionName } from '../aws/bundles.ts';
 import { TIMEOUT_SECONDS } from '../aws/timeouts.ts';
-import { sizeWorkers } from '../aws/worker-size.ts';
+import { sizeWebhooks, sizeWorkers } from '../aws/worker-size.ts';
 import { openDataFolder } from './data-folder.ts';
 import { startDynalite } from './dynalite.ts';
 import { createEmulatorClients } from './emulator-clients.ts';
@@ -150,12 +150,14 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       log,
     });
     keep({ close: poller.pause });
+    const webhooksClients = createEmulatorClients(settings, stopped.signal);
     const outbox = startPoller({
       name: 'webhooks',
       queue: openQueue(clients.sqs, address.outbox),
-      handler: createWebhooksHandler(servicesFor('webhooks')),
+      handler: createWebhooksHandler(servicesFor('webhooks', webhooksClients)),
       // A request that hangs costs only a socket here, so all of a workspace's receivers may hang at once.
-      workers: WEBHOOK_LIMITS.perWorkspace * WEBHOOK_LIMITS.slots,
+      workers: sizeWebhooks(WEBHOOK_LIMITS.perWorkspace * WEBHOOK_LIMITS.slots).webhookInvocations,
+      ownReceives: gateReceives(webhooksClients.sqs),
       receivers: 4,
       timeoutSeconds: TIMEOUT_SECONDS.webhooks,
       endLongPolls,

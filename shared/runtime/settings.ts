@@ -44,6 +44,8 @@ export interface Settings {
   sessionsPerWorker: number;
   /** The most invocations of the worker at once. */
   workerInvocations: number;
+  /** The most deliveries in one invocation of the webhooks function. */
+  deliveriesPerInvocation: number;
   /** How long a dead worker blocks its session. */
   leaseSeconds: number;
   /** A run fails once this many workers in a row have died on it with no progress between. */
@@ -149,6 +151,7 @@ const Variables = z.object({
   SUBTHREAD_RETENTION_DAYS: z.string().transform(Number).pipe(RetentionDays).optional(),
   SUBTHREAD_SESSIONS_PER_WORKER: whole.default(1),
   SUBTHREAD_WORKER_INVOCATIONS: whole.default(2),
+  SUBTHREAD_DELIVERIES_PER_INVOCATION: whole.default(100),
   SUBTHREAD_LEASE_SECONDS: whole.default(60),
   SUBTHREAD_MAX_RECEIVES: whole.default(3),
   SUBTHREAD_OVERDUE_SECONDS: whole.default(120),
@@ -260,6 +263,7 @@ export function readSettings(env: Environment): Settings {
     retentionDays: variables.SUBTHREAD_RETENTION_DAYS,
     sessionsPerWorker: variables.SUBTHREAD_SESSIONS_PER_WORKER,
     workerInvocations: variables.SUBTHREAD_WORKER_INVOCATIONS,
+    deliveriesPerInvocation: variables.SUBTHREAD_DELIVERIES_PER_INVOCATION,
     leaseSeconds: variables.SUBTHREAD_LEASE_SECONDS,
     maxReceives: variables.SUBTHREAD_MAX_RECEIVES,
     overdueSeconds: variables.SUBTHREAD_OVERDUE_SECONDS,

@@ -39,6 +39,7 @@ export type Due =
 export class Deployment {
   readonly workspaces: Workspaces;
   readonly queue: Queue;
+  readonly outboxQueue: OutboxQueue;
   readonly turns: Turns;
   readonly #backend: Backend;
 
@@ -62,6 +63,7 @@ export class Deployment {
     };
     this.workspaces = new Workspaces(this.#backend);
     this.queue = this.#backend.queue;
+    this.outboxQueue = this.#backend.outboxQueue;
     this.turns = new Turns(this.#backend);
   }
 

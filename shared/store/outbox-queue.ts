@@ -1,4 +1,5 @@
-import { SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import { DeleteMessageCommand, ReceiveMessageCommand, SendMessageCommand, type SQSClient } from '@aws-sdk/client-sqs';
+import type { Message } from './queue.ts';
 import { assertReadable } from './schema.ts';
 
 /** SQS's longest delay for a message. */
@@ -11,6 +12,8 @@ export interface DeliveryNotice {
   /** A notice of an earlier round is out of date. */
   round: number;
 }
+
+export type OutboxMessage = Pick<Message, 'id' | 'receiptHandle' | 'body'>;
 
 export function parseNotice(body: string): DeliveryNotice {
   return assertReadable(JSON.parse(body));
@@ -35,5 +38,25 @@ export class OutboxQueue {
         DelaySeconds: Math.ceil(delayMs / 1000),
       }),
     );
+  }
+
+  /** It does not wait for a message, so that an invocation can end as soon as its deliveries have. */
+  async receive({ most, hideSeconds }: { most: number; hideSeconds: number }): Promise<OutboxMessage[]> {
+    const input = {
+      QueueUrl: this.#url,
+      MaxNumberOfMessages: most,
+      WaitTimeSeconds: 0,
+      VisibilityTimeout: hideSeconds,
+    };
+    const { Messages = [] } = await this.#client.send(new ReceiveMessageCommand(input));
+    return Messages.map(({ MessageId, ReceiptHandle, Body }) => ({
+      id: MessageId as string,
+      receiptHandle: ReceiptHandle as string,
+      body: Body as string,
+    }));
+  }
+
+  async delete(receiptHandle: string): Promise<void> {
+    await this.#client.send(new DeleteMessageCommand({ QueueUrl: this.#url, ReceiptHandle: receiptHandle }));
   }
 }

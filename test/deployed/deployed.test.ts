@@ -169,7 +169,8 @@ describe("the synthesised bundles, under AWS's runtime client and the variables 
       ...CONSOLE_PATHS.map((path) => ({ method: 'GET', path, integration: streamed('console') })),
     ]);
     const { queue } = stack;
-    const poller = startPoller({ queue, handler: lambdas.worker.invoke, workers: 4, timeoutSeconds: 60, log: console });
+    const workers = template.one('Lambda::EventSourceMapping', 'Worker').ScalingConfig.MaximumConcurrency;
+    const poller = startPoller({ queue, handler: lambdas.worker.invoke, workers, timeoutSeconds: 900, log: console });
     keep({ close: poller.pause });
     const outbox = openQueue(stack.clients.sqs, { url: stack.settings.outboxUrl, arn: '' });
     const sending = { queue: outbox, handler: lambdas.webhooks.invoke, workers: 1, timeoutSeconds: 30, log: console };

@@ -161,7 +161,7 @@ describe('functions and the queue', () => {
       EventSourceArn: outbox.arn,
       BatchSize: 1,
       FunctionResponseTypes: ['ReportBatchItemFailures'],
-      ScalingConfig: { MaximumConcurrency: 200 },
+      ScalingConfig: { MaximumConcurrency: 2 },
     });
   });
 
@@ -171,7 +171,7 @@ describe('functions and the queue', () => {
       FunctionName: template.lambda('worker').ref,
       BatchSize: 1,
       FunctionResponseTypes: ['ReportBatchItemFailures'],
-      ScalingConfig: { MaximumConcurrency: 50 },
+      ScalingConfig: { MaximumConcurrency: 3 },
     });
   });
 

@@ -77,6 +77,7 @@ beforeAll(async () => {
     toolHosts: ['crm.internal', '10.0.3.7:8080'],
     browserOrigins: ORIGINS,
     workerConcurrency: 200,
+    sessionsPerWorker: 1,
     eventBus: events.EventBus.fromEventBusArn(stack, 'Bus', BUS),
     otlp: {
       endpoint: 'https://otel.example.com/otlp/',

@@ -84,7 +84,7 @@ export async function send(world: World, asked: Call): Promise<Json> {
   }
   await interrupt('before');
   await travel();
-  if (call.operation === 'ReceiveMessage') {
+  if (call.input.WaitTimeSeconds > 0) {
     invocation.receiving = true;
     await world.queue.untilReady(call.input.WaitTimeSeconds, random);
     invocation.receiving = false;

@@ -7,9 +7,12 @@ const INVOCATIONS = 2;
 
 /** The standard queue of deliveries, with its event source mapping. It keeps no order, and may repeat or lose a message. */
 export class Outbox {
-  /** Messages that are delayed, or in work. */
+  /** Messages that are delayed, visible or in work. */
   length = 0;
   readonly #world: World;
+  readonly #visible: string[] = [];
+  /** By receipt handle. */
+  readonly #received = new Map<string, { fire?: () => void }>();
   #count = 0;
 
   constructor(world: World) {
@@ -17,22 +20,53 @@ export class Outbox {
   }
 
   SendMessage({ MessageBody, DelaySeconds }: Json) {
-    this.#add(MessageBody, DelaySeconds * 1000);
-    if (this.#world.befalls('duplicate')) this.#add(MessageBody, DelaySeconds * 1000);
+    for (let copies = this.#world.befalls('duplicate') ? 2 : 1; copies > 0; copies--) {
+      this.length++;
+      this.#show(MessageBody, DelaySeconds * 1000);
+    }
     return {};
   }
 
-  #add(body: string, delayMs: number) {
+  /** A receive that does not wait asks only some of SQS's servers, so it may miss messages. */
+  ReceiveMessage({ MaxNumberOfMessages: most, VisibilityTimeout }: Json) {
+    const bodies = this.#visible.splice(0, this.#world.random.between(0, most));
+    return { Messages: bodies.map((body) => this.#receive(body, VisibilityTimeout)) };
+  }
+
+  DeleteMessage({ ReceiptHandle }: Json) {
+    const comeback = this.#received.get(ReceiptHandle);
+    if (!comeback) return {};
+    comeback.fire = undefined;
+    this.#received.delete(ReceiptHandle);
+    this.length--;
+    return {};
+  }
+
+  #show(body: string, delayMs: number) {
     const world = this.#world;
-    this.length++;
-    world.clock.after(delayMs + world.random.between(1, 200), async () => {
-      while (world.lambdas.busy.webhooks >= INVOCATIONS) await world.clock.sleep(100);
-      if (!world.befalls('dead-letter')) {
-        const result = await world.lambdas.invoke('webhooks', { Records: [{ messageId: `o${++this.#count}`, body }] });
-        const isDone = result?.batchItemFailures.length === 0 && !world.befalls('redelivery');
-        if (!isDone) this.#add(body, TIMEOUT_SECONDS.webhooks * 1000);
-      }
-      this.length--;
+    world.clock.after(delayMs + world.random.between(1, 100), () => {
+      if (world.befalls('dead-letter')) return void this.length--;
+      this.#visible.push(body);
+      this.#pollSoon();
+    });
+  }
+
+  #receive(Body: string, seconds: number) {
+    const id = `o${++this.#count}`;
+    const comeBack = () => this.#received.delete(id) && this.#show(Body, 0);
+    this.#received.set(id, this.#world.clock.after(seconds * 1000, comeBack));
+    return { MessageId: id, ReceiptHandle: id, Body };
+  }
+
+  #pollSoon() {
+    const world = this.#world;
+    world.clock.after(world.random.between(1, 100), async () => {
+      if (this.#visible.length === 0 || world.lambdas.busy.webhooks >= INVOCATIONS) return;
+      const message = this.#receive(this.#visible.shift(), TIMEOUT_SECONDS.webhooks);
+      const event = { Records: [{ messageId: message.MessageId, body: message.Body }] };
+      const result = await world.lambdas.invoke('webhooks', event);
+      if (result?.batchItemFailures.length === 0 && !world.befalls('redelivery')) this.DeleteMessage(message);
+      this.#pollSoon();
     });
   }
 }

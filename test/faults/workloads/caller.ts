@@ -50,10 +50,11 @@ export class Caller {
     id: RouteId,
     pathParameters: Json,
     body?: object,
-    { key = '', impatient = false, mayConflict = false } = {},
+    { key = '', impatient = false, mayConflict = false, wait = 0 } = {},
   ): Promise<Json> {
     const { lambdas, clock, random, seen } = this.world;
     const event = this.#event(id, pathParameters, key ? { 'idempotency-key': key } : {});
+    if (wait > 0) Object.assign(event, { queryStringParameters: { wait: String(wait) } });
     const about = { workspace: pathParameters.workspace ?? this.workspace, id: pathParameters.thread };
     for (let tries = 0; tries < 100; tries++) {
       this.world.note(() => `${id} ${JSON.stringify(pathParameters)} ${key}`);

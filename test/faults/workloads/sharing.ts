@@ -56,7 +56,8 @@ export const SHARING = {
     );
     runs.push(await caller.send('t', caller.task([], { kills: Number.POSITIVE_INFINITY }), { via: 'team' }));
     await Promise.all(runs.map((run, at) => (at < 8 ? tenant : caller).finished(run)));
-    limitReceives(world, 3);
+    // Two deaths among others, three alone, and the receive that fails the run.
+    limitReceives(world, 6);
   },
 
   /** In an account that allows ten invocations, four callers send slow runs as fast as they can, and a webhook is told. */
