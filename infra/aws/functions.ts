@@ -19,7 +19,7 @@ import { settingsVariables } from './variables.ts';
 export type Functions = Record<FunctionName, lambda.Function> & { console?: lambda.Function };
 
 /** Lambda gives CPU in proportion to memory. Those that mostly wait get less. */
-const SHAPES: Record<BundleName, { id: string; memorySize: number; description: string }> = {
+export const SHAPES: Record<BundleName, { id: string; memorySize: number; description: string }> = {
   api: { id: 'Api', memorySize: 1024, description: 'Subthread: answers the API' },
   stream: { id: 'Stream', memorySize: 512, description: 'Subthread: streams events, downloads and exports' },
   worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs' },

@@ -11,6 +11,7 @@ const PARTS = {
   start: 'time to ready, idle memory, and recovery from kill -9',
   session: 'a session of 200 turns beside the peers, and the chart',
   cost: 'the bill for a million delegations and for an idle month',
+  fairness: "how soon a run starts behind another workspace's backlog",
   contention: '20 processes delegate to one session at once, beside the peers',
   load: '100 and 1,000 sessions at once, beside the peers',
   endurance: 'a session of 10,000 turns',

@@ -41,7 +41,7 @@ export async function measure({ quick }: { quick: boolean }): Promise<Findings> 
   const levels = quick ? [10, 100] : [100, 1_000];
   await using rig = await startRig(SUBJECTS);
   const results = (await inOrder(SUBJECTS, (subject) => load(rig, subject, levels))).flat();
-  const [few, many] = results;
+  const [few, many, , mastra] = results;
   const rows = results.map(({ name, atOnce, rate, times, failed, peak }) => [
     name,
     ...[atOnce, rate, percentile(times, 50), percentile(times, 99), failed, peak / MB].map(show),
@@ -51,6 +51,11 @@ export async function measure({ quick }: { quick: boolean }): Promise<Findings> 
   return {
     figures: [
       atLeast(name, many.rate / few.rate, { limit: 0.9, goal: 1, unit: '×' }),
+      atLeast(`Delegations a second at ${show(many.atOnce)} sessions, against Mastra's`, many.rate / mastra.rate, {
+        limit: 1,
+        goal: 2,
+        unit: '×',
+      }),
       atMost('Delegations that failed under that load', few.failed + many.failed, { limit: 0 }),
     ],
     blocks: { load: markdownTable(head, rows) },

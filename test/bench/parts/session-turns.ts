@@ -1,4 +1,4 @@
-import { type Usage, unitsOf } from '../report/prices.ts';
+import { type Timed, unitsOf } from '../report/prices.ts';
 import { range } from '../report/statistics.ts';
 import type { Remote } from '../rig/remote.ts';
 import { perform, type Rig } from '../rig/rig.ts';
@@ -6,7 +6,7 @@ import { SUBTHREAD, type Subject } from '../rig/subjects.ts';
 
 const WARM_UP_TURNS = 30;
 
-export interface Turn extends Usage {
+export interface Turn extends Timed {
   turn: number;
   /** It was the first delegation of a new process. */
   cold: boolean;

@@ -1,6 +1,6 @@
 import { drawChart, type Line } from '../report/chart.ts';
 import { atMost, type Findings, markdownTable, show } from '../report/figure.ts';
-import { serviceDollars, tableDollars } from '../report/prices.ts';
+import { serviceDollars, tableDollars, unshared } from '../report/prices.ts';
 import { mean, median } from '../report/statistics.ts';
 import { startRig } from '../rig/rig.ts';
 import { AGENT_SQUAD, LANGGRAPH, MASTRA, SUBTHREAD } from '../rig/subjects.ts';
@@ -12,6 +12,8 @@ const SUBJECTS = [SUBTHREAD, MASTRA, LANGGRAPH, AGENT_SQUAD];
 /** A warm figure is the median of this many turns on each side. The cold turn is the next one. */
 const AROUND = 4;
 const COLOURS = { [MASTRA.name]: '#b45309', [LANGGRAPH.name]: '#047857', [AGENT_SQUAD.name]: '#a21caf' };
+
+const wholeDollars = (turn: Turn): number => serviceDollars(unshared(turn));
 
 function around({ turns }: History, mark: number, of: (turn: Turn) => number): number {
   return median(turns.filter(({ turn }) => Math.abs(turn - mark) <= AROUND).map(of));
@@ -51,7 +53,7 @@ function dollarsTable(histories: History[], marks: number[]): string {
   return markdownTable(
     ['A million delegations at', ...marks.map((mark) => `turn ${mark}`)],
     [
-      row('Subthread, whole service', ours, (mark) => around(ours, mark, serviceDollars)),
+      row('Subthread, whole service', ours, (mark) => around(ours, mark, wholeDollars)),
       row('Subthread, DynamoDB alone', ours, (mark) => around(ours, mark, tableDollars)),
       row('Subthread, DynamoDB alone, every worker cold', ours, (_, cold) => tableDollars(cold)),
       ...peers.map((peer) =>
@@ -68,7 +70,7 @@ function chart(histories: History[], last: number): string {
       .map((of) => ({ turn: of.turn, dollars: dollars(of) }));
   const [ours, ...peers] = histories;
   return drawChart('Dollars for a million delegations, with an instant model and warm workers', [
-    { name: 'Subthread, whole service', colour: '#1d4ed8', points: points(ours, serviceDollars) },
+    { name: 'Subthread, whole service', colour: '#1d4ed8', points: points(ours, wholeDollars) },
     { name: 'Subthread, DynamoDB alone', colour: '#1d4ed8', dashed: true, points: points(ours, tableDollars) },
     ...peers.map((peer) => ({
       name: peer.failure
@@ -105,7 +107,7 @@ export async function measure({ quick }: { quick: boolean }): Promise<Findings> 
         { limit: 16, goal: 8 },
       ),
       atMost(`Time a delegation at turn ${middle}, against Mastra's`, time(ours) / time(mastra), {
-        limit: 2,
+        limit: 1.25,
         goal: 1,
         unit: '×',
       }),

@@ -1,3 +1,4 @@
+import { SHAPES } from '../../../infra/aws/functions.ts';
 import type { Charge } from '../capacity/meter.ts';
 import { sum } from '../capacity/size.ts';
 
@@ -17,8 +18,6 @@ export const PRICE = {
 /** In dollars a month. */
 export const MONTHLY_PRICE = { secret: 0.4, alarmMetric: 0.1, dashboard: 3 };
 
-/** The event source mapping receives and deletes each message. */
-const MAPPING_CALLS = 2;
 /** Not measured: Lambda's own lines for two invocations, the worker's line and its metrics. */
 const LOG_KB = 2;
 
@@ -33,33 +32,56 @@ export function unitsOf(charges: Charge[]): Units {
   return { write: total('write'), read: total('read'), requests: charges.length };
 }
 
-export function tableDollars({ write, read }: Units): number {
+export function tableDollars({ write, read }: Pick<Units, 'write' | 'read'>): number {
   return write * PRICE.writeUnit + read * PRICE.readUnit;
 }
 
-/** One of Subthread's delegations. `calls` are to SQS and S3, by command. */
-export interface Usage extends Units {
+/** All that one of Subthread's delegations is billed for. */
+export interface Usage extends Pick<Units, 'write' | 'read'> {
+  queueRequests: number;
+  invocations: number;
+  /** Its share of each function's time. */
+  ms: Record<string, number>;
+  s3Puts: number;
+  s3Gets: number;
+}
+
+/** One delegation on the embedded stack. `calls` are to SQS and S3, by command. */
+export interface Timed extends Units {
   ms: number;
   calls: Record<string, number>;
 }
 
-export function queueCalls({ calls }: Usage): number {
-  return (calls.SendMessageCommand ?? 0) * (1 + MAPPING_CALLS) + (calls.ChangeMessageVisibilityCommand ?? 0);
+/** As if the api and a worker each gave it an invocation of its own, for all of its time. */
+export function unshared({ write, read, ms, calls }: Timed): Usage {
+  const wakes = calls.SendMessageCommand ?? 0;
+  return {
+    write,
+    read,
+    // Each is sent, received, leased and deleted.
+    queueRequests: 4 * wakes,
+    invocations: 1 + wakes,
+    ms: { api: ms, worker: ms },
+    s3Puts: calls.PutObjectCommand ?? 0,
+    s3Gets: calls.GetObjectCommand ?? 0,
+  };
 }
 
-/** How many of each thing, and its price. The api and the worker have 1 GB each, and both are billed all of `ms`. */
+/** How many of each thing, and its price. The functions have the construct's default memory. */
 export function billOf(usage: Usage): Record<string, { count: number; price: number }> {
-  const { write, read, ms, calls } = usage;
+  const times = Object.entries(usage.ms).map(([name, ms]) => [
+    `Lambda GB-seconds, ${name}`,
+    { count: (ms / 1000) * (SHAPES[name].memorySize / 1024), price: PRICE.lambdaGbSecond },
+  ]);
   return {
-    'DynamoDB write units': { count: write, price: PRICE.writeUnit },
-    'DynamoDB read units': { count: read, price: PRICE.readUnit },
+    'DynamoDB write units': { count: usage.write, price: PRICE.writeUnit },
+    'DynamoDB read units': { count: usage.read, price: PRICE.readUnit },
     'API Gateway requests': { count: 1, price: PRICE.gatewayRequest },
-    'SQS requests': { count: queueCalls(usage), price: PRICE.fifoRequest },
-    'Lambda invocations': { count: 1 + (calls.SendMessageCommand ?? 0), price: PRICE.lambdaRequest },
-    'Lambda GB-seconds, worker': { count: ms / 1000, price: PRICE.lambdaGbSecond },
-    'Lambda GB-seconds, api': { count: ms / 1000, price: PRICE.lambdaGbSecond },
-    'S3 puts': { count: calls.PutObjectCommand ?? 0, price: PRICE.s3Put },
-    'S3 gets': { count: calls.GetObjectCommand ?? 0, price: PRICE.s3Get },
+    'SQS requests': { count: usage.queueRequests, price: PRICE.fifoRequest },
+    'Lambda invocations': { count: usage.invocations, price: PRICE.lambdaRequest },
+    ...Object.fromEntries(times),
+    'S3 puts': { count: usage.s3Puts, price: PRICE.s3Put },
+    'S3 gets': { count: usage.s3Gets, price: PRICE.s3Get },
     'Logs, KB (assumed)': { count: LOG_KB, price: PRICE.logKb },
   };
 }

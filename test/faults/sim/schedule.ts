@@ -19,7 +19,7 @@ import { model } from './model.ts';
 import { SABOTAGES } from './sabotage.ts';
 import { server } from './servers.ts';
 import type { Item } from './table.ts';
-import { CALM, type CallFault, SINGLE, weatherOf } from './weather.ts';
+import { CALM, type CallFault, SINGLE, type Weather, weatherOf } from './weather.ts';
 import { World } from './world.ts';
 
 /** Far beyond any run's timeout and a deleted thread's grace. */
@@ -62,7 +62,7 @@ export async function simulating<Result>(work: () => Promise<Result>): Promise<R
 }
 
 /** False if the work has not come to rest in time. */
-async function rest(world: World, work: Promise<unknown>, alsoDone = () => true): Promise<boolean> {
+export async function rest(world: World, work: Promise<unknown>, alsoDone = () => true): Promise<boolean> {
   let done = false;
   work.then(
     () => {
@@ -80,8 +80,14 @@ async function rest(world: World, work: Promise<unknown>, alsoDone = () => true)
   return rested;
 }
 
+/** Makes an empty world the one that is simulated. */
+export function enter(seed: string, weather: Weather): World {
+  current = new World(seed, weather);
+  return current;
+}
+
 async function hireOnce(): Promise<typeof hired> {
-  current = new World('hiring', CALM);
+  enter('hiring', CALM);
   const hiring = hire(new Caller(current));
   await rest(current, hiring);
   if (current.seen.violations.length > 0) throw new Error(current.seen.violations.join('\n'));

@@ -38,6 +38,17 @@ export const SHARING = {
     limitReceives(world, 1);
   },
 
+  /** With no other workspace to leave room for, one gets every place. */
+  async unrivalled(caller, tenant) {
+    const { weather, lambdas, seen } = caller.world;
+    Object.assign(weather, { workers: 2, sessionsPerWorker: 8 });
+    await caller.deleteWorkspace(tenant.workspace);
+    const send = (thread: number) => caller.send(`t${thread}`, caller.task([], { slow: true }), { via: 'team' });
+    const runs = await Promise.all(times(20).map(send));
+    await Promise.all(runs.map((run) => caller.finished(run)));
+    if (lambdas.workers.mostAtOnce !== 16) seen.violations.push(`places unused: ${lambdas.workers.mostAtOnce} of 16`);
+  },
+
   /** Two invocations start together and grow old together, while slow runs keep coming. */
   async aged(caller) {
     const { weather, clock } = caller.world;
