@@ -1,10 +1,11 @@
 import { useMemo, useSyncExternalStore } from 'react';
 
-export const SECTIONS = ['agents', 'threads', 'keys'] as const;
+export const SECTIONS = ['agents', 'threads', 'activity', 'keys'] as const;
 export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'versions', 'chat'] as const;
 export type Tab = (typeof TABS)[number];
 
-const DETAILS = ['thread', 'session', 'run', 'view'] as const;
+/** From `of` on they are the Activity page's: an agent, an owner, a status, a number of days, and a grouping. */
+const DETAILS = ['thread', 'session', 'run', 'view', 'of', 'owner', 'status', 'days', 'by'] as const;
 
 /** All that is selected. It lives in the URL's fragment, so the server has one page whatever the prefix. */
 export interface Place extends Partial<Record<(typeof DETAILS)[number], string>> {

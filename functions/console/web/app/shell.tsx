@@ -1,5 +1,6 @@
-import { Bot, KeyRound, LogOut, Menu, MessagesSquare } from 'lucide-react';
+import { Bot, KeyRound, LogOut, Menu, MessagesSquare, Activity as Pulse } from 'lucide-react';
 import { type ReactNode, useRef, useState } from 'react';
+import { ActivityTabs } from '../activity/tabs.tsx';
 import { AgentList } from '../agents/agent-list.tsx';
 import { AgentPage } from '../agents/agent-page.tsx';
 import icon from '../icon.svg';
@@ -12,11 +13,11 @@ import { Failed } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { useAccess } from './access.ts';
 import { Appearance } from './appearance.tsx';
-import { Chat } from './lazy-views.ts';
+import { Activity, Chat } from './lazy-views.ts';
 import { linkTo, SECTIONS, usePlace } from './place.ts';
 import { forgetKey } from './saved-key.ts';
 
-const ICONS = { agents: <Bot />, threads: <MessagesSquare />, keys: <KeyRound /> };
+const ICONS = { agents: <Bot />, threads: <MessagesSquare />, activity: <Pulse />, keys: <KeyRound /> };
 
 function Brand(): ReactNode {
   return (
@@ -56,6 +57,13 @@ function MainMenu({ onLeave }: { onLeave?(): void }): ReactNode {
 function Section(): ReactNode {
   const t = useWords();
   const { section, agent } = usePlace();
+  if (section === 'activity') {
+    return (
+      <Page title={t.shell.activity} lead={t.activity.lead} menu={<ActivityTabs />}>
+        <Activity />
+      </Page>
+    );
+  }
   if (section === 'keys') return <KeyList />;
   if (section === 'agents') return agent ? <AgentPage key={agent} id={agent} /> : <AgentList />;
   return (

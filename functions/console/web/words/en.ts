@@ -1,4 +1,5 @@
 import { enAccess } from './en-access.ts';
+import { enActivity } from './en-activity.ts';
 import { enAgents } from './en-agents.ts';
 import { enProblems } from './en-problems.ts';
 import { enRuns } from './en-runs.ts';
@@ -10,6 +11,7 @@ const { count } = format;
 export const en = {
   format,
   ...enAccess,
+  ...enActivity,
   ...enAgents,
   ...enRuns,
   ...enProblems,
@@ -37,6 +39,7 @@ export const en = {
     skip: 'Skip to content',
     agents: 'Agents',
     threads: 'Conversations',
+    activity: 'Activity',
     keys: 'API keys',
     webhooks: 'Webhooks',
     workspace: 'Workspace',

@@ -1,6 +1,7 @@
 import type { en } from './en.ts';
 import { formatFor } from './format.ts';
 import { frAccess } from './fr-access.ts';
+import { frActivity } from './fr-activity.ts';
 import { frAgents } from './fr-agents.ts';
 import { frProblems } from './fr-problems.ts';
 import { frRuns } from './fr-runs.ts';
@@ -11,6 +12,7 @@ const { count } = format;
 export const fr: typeof en = {
   format,
   ...frAccess,
+  ...frActivity,
   ...frAgents,
   ...frRuns,
   ...frProblems,
@@ -38,6 +40,7 @@ export const fr: typeof en = {
     skip: 'Aller au contenu',
     agents: 'Agents',
     threads: 'Conversations',
+    activity: 'Activité',
     keys: 'Clés d’API',
     webhooks: 'Webhooks',
     workspace: 'Espace de travail',
