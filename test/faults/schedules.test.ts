@@ -38,6 +38,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['cancelled', 'dropped'],
     ['compacted', 'compacted'],
     ['deleted', 'thread deleted'],
+    ['erased', 'thread deleted'],
     ['poisoned', 'withheld'],
     ['announced', 'run.ended'],
     ['asked', 'run.pending'],
@@ -162,6 +163,9 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['free-discards', 'garbled', /^wrong usage/],
     ['kept-secrets', 'secretive', /^secret kept/],
     ['newest-secrets', 'secretive', /^wrong secret/],
+    ['no-owner-links', 'erased', /^owner left behind/],
+    ['links-dated-late', 'erased', /^owner left behind/],
+    ['keys-of-one-owner', 'erased', /^owner crossed/],
     ['no-draft-offset', 'watched', /^wrong stream/],
   ])('fails under the sabotage %s, in the %s workload', async (sabotage, workload, violation) => {
     const { violations } = await simulation.playOne(workload, { sabotage });

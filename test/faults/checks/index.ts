@@ -8,6 +8,7 @@ import { isLiveThread, type Life, markerOf, readLife, unpack } from './lives.ts'
 import { checkLogs, type Violations } from './logs.ts';
 import { checkMemory } from './memory.ts';
 import { checkFinished, checkOutcomes } from './outcomes.ts';
+import { checkErasedOwners } from './owners.ts';
 import { checkPauses } from './pauses.ts';
 import { checkErased, checkSecrets } from './secrets.ts';
 import { isDoomed } from './seen.ts';
@@ -108,4 +109,5 @@ export function* checkAll(world: World): Violations {
   yield* checkTotals(world);
   yield* callers(world, lives);
   yield* leftovers(world, lives);
+  yield* checkErasedOwners(world);
 }

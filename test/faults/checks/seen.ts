@@ -79,6 +79,8 @@ export interface Seen {
   ended: Life[];
   /** "workspace" or "workspace/thread", once someone has asked for its deletion or given it a retention. */
   doomed: Set<string>;
+  /** Owners whose erasure someone has asked for. */
+  erasedOwners: Set<string>;
   /** Runs that a caller has tried to cancel, each with the time of the first answer to that. */
   cancelled: Map<string, number>;
   /** For each run that was marked to stop, the length of its session's log at that moment. */
@@ -123,6 +125,7 @@ export function nothingSeen(): Seen {
     billed: new Map(),
     ended: [],
     doomed: new Set(),
+    erasedOwners: new Set(),
     cancelled: new Map(),
     stoppedAt: new Map(),
     abandoned: new Set(),
@@ -138,6 +141,9 @@ export function nothingSeen(): Seen {
   };
 }
 
-export function isDoomed(seen: Seen, { workspace, id }: { workspace?: string; id?: string }): boolean {
-  return seen.doomed.has(workspace) || seen.doomed.has(`${workspace}/${id}`);
+export function isDoomed(
+  seen: Seen,
+  { workspace, id, owner }: { workspace?: string; id?: string; owner?: string },
+): boolean {
+  return seen.doomed.has(workspace) || seen.doomed.has(`${workspace}/${id}`) || seen.erasedOwners.has(owner);
 }

@@ -131,5 +131,11 @@ export const SABOTAGES = {
     if (Item.secrets) newestSecrets.set(Item.pk, Item.sk.slice('run#'.length));
     return Item.secretsFrom && { Item: { ...Item, secretsFrom: newestSecrets.get(Item.pk) } };
   }),
+  'no-owner-links': swallowing(puts('thread#')),
+  // A thread that an erased owner's key still makes is taken for one of their next life.
+  'links-dated-late': changing(puts('thread#'), ({ Item }) => ({
+    Item: { ...Item, since: Number(Item.position.slice(0, 15)) / 100 },
+  })),
+  'keys-of-one-owner': misreading('api', 'keys#', /"owner":"bob"/, '"owner":"ann"'),
   'no-draft-offset': storing('live', () => ({ offset: 0 })),
 } satisfies Record<string, Sabotage>;

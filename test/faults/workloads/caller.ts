@@ -50,7 +50,7 @@ export class Caller {
     id: RouteId,
     pathParameters: Json,
     body?: object,
-    { key = '', impatient = false, mayConflict = false, wait = 0 } = {},
+    { key = '', impatient = false, mayConflict = false, mayRefuse = false, wait = 0 } = {},
   ): Promise<Json> {
     const { lambdas, clock, random, seen } = this.world;
     const event = this.#event(id, pathParameters, key ? { 'idempotency-key': key } : {});
@@ -61,6 +61,7 @@ export class Caller {
       const result = await lambdas.invoke('api', { ...event, body: body && JSON.stringify(body) }, about);
       if (result?.statusCode < 300) return result.body ? JSON.parse(result.body) : {};
       if (result?.statusCode === 409 && mayConflict) return JSON.parse(result.body);
+      if (result?.statusCode < 500 && mayRefuse) return JSON.parse(result.body);
       if (result?.statusCode < 500) {
         const gone = [401, 404].includes(result.statusCode) && isDoomed(seen, about);
         if (!gone) seen.violations.push(`request refused: ${id}: ${result.body}`);

@@ -2,6 +2,7 @@ import { isFinal } from '../../../shared/contract/runs.ts';
 import { Random } from '../sim/random.ts';
 import { ATTACHMENTS, PENDING_SECONDS, remark } from './agents.ts';
 import type { Caller } from './caller.ts';
+import { erased } from './owners.ts';
 import { attend } from './person.ts';
 import type { Workload } from './scripted.ts';
 import type { Action, Task } from './tasks.ts';
@@ -98,7 +99,7 @@ function edit(caller: Caller, random: Random) {
   return caller.request('patchAgent', { agent: random.pick(['lead', 'hand']) }, change);
 }
 
-/** Up to three users at once, who mostly crowd into one thread. In a quarter of the mixes, calls wait for them. */
+/** Up to three users at once, who mostly crowd into one thread. In a quarter of the mixes, calls wait for them. In a tenth, an owner is erased meanwhile. */
 export function mixed(seed: number): Workload {
   return async (caller, tenant) => {
     const { clock } = caller.world;
@@ -118,6 +119,6 @@ export function mixed(seed: number): Workload {
         else if (own === tenant && random.chance(0.15)) await caller.deleteWorkspace('tenant');
       }
     };
-    await Promise.all(Array.from({ length: users.between(1, 3) }, user));
+    await Promise.all([...Array.from({ length: users.between(1, 3) }, user), seed % 10 === 4 && erased(caller)]);
   };
 }

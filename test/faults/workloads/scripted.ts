@@ -1,6 +1,7 @@
 import type { Json } from '../../support/providers/types.ts';
 import { remark } from './agents.ts';
 import type { Caller } from './caller.ts';
+import { erased } from './owners.ts';
 import { attend } from './person.ts';
 import { SHARING } from './sharing.ts';
 import type { Action, Task } from './tasks.ts';
@@ -117,6 +118,8 @@ export const SCRIPTED = {
     await tenant.heard(task);
     await caller.deleteWorkspace('tenant');
   },
+
+  erased,
 
   /** Two workers are busy with two of a parent's five children when it is cancelled, so its wake waits behind the rest. */
   async crowded(caller) {
