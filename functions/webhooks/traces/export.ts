@@ -80,7 +80,7 @@ export async function sendToCollector(sender: Sender, store: ThreadStore, id: st
   if (!headers) return { error: "The collector's headers are not of the form name=value,name=value." };
   try {
     for await (const batch of batches(store, run, otlp)) {
-      if (services.now() - began > EXPORT_MS) return { error: 'The run is too long to export whole.', isFinal: true };
+      if (services.now() - began > EXPORT_MS) return { error: 'The export took too long.' };
       const refusal = await post(sender, otlp.url, headers, encodeSpans(otlp, run.trace, batch));
       if (refusal) return refusal;
     }
