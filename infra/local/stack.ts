@@ -17,7 +17,7 @@ import { startDynalite } from './dynalite.ts';
 import { createEmulatorClients } from './emulator-clients.ts';
 import { startFauxqs } from './fauxqs.ts';
 import { createRoutes, startJanitor } from './functions.ts';
-import { type GatewayRoute, type Integration, STARTING, startGateway } from './gateway.ts';
+import { type GatewayRoute, STARTING, startGateway } from './gateway.ts';
 import { readLocalSettings, withEndpoints } from './local-settings.ts';
 import type { Loop } from './loop.ts';
 import { startPoller } from './poller.ts';
@@ -68,7 +68,11 @@ export interface Stack {
   stop(): Promise<void>;
 }
 
-const NOT_READY: Integration = { name: 'health', buffered: async () => STARTING };
+const NOT_READY: GatewayRoute = {
+  method: ROUTES.health.method,
+  path: ROUTES.health.path,
+  integration: { name: 'health', buffered: async () => STARTING },
+};
 
 /** The whole service in this process: emulators, a gateway and a poller around the handlers that AWS runs. */
 export async function startStack(options: StackOptions): Promise<Stack> {
@@ -179,10 +183,7 @@ export async function startStack(options: StackOptions): Promise<Stack> {
       janitor,
       stop,
     };
-    gateway.serve(
-      routes.map((route) => (route.path === ROUTES.health.path ? { ...route, integration: NOT_READY } : route)),
-      bucket,
-    );
+    gateway.serve([NOT_READY, ...routes], bucket);
     await options.prepare?.(stack);
     gateway.serve(routes, bucket);
     // It was opened first, but must also close first: requests would otherwise fail as the rest goes.
