@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config';
 
 export const COMMON = {
-  setupFiles: ['test/support/setup.ts'],
+  setupFiles: ['test/support/compile-cache.ts', 'test/support/setup.ts'],
   testTimeout: 60_000,
   hookTimeout: 60_000,
   maxWorkers: 2,

@@ -3,7 +3,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: ['test/browser/*.test.ts'],
-    setupFiles: ['test/support/setup.ts'],
+    setupFiles: ['test/support/compile-cache.ts', 'test/support/setup.ts'],
     testTimeout: 240_000,
     hookTimeout: 120_000,
     maxWorkers: 2,
