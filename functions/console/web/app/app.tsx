@@ -4,11 +4,13 @@ import type { SubthreadClient } from '../../../../shared/client/index.ts';
 import { DraftStore } from '../forms/draft-store.ts';
 import { isAnyUnderWay } from '../forms/submit.ts';
 import { Button } from '../ui/button.tsx';
-import { Secrets } from '../ui/secret.tsx';
+import { forgetSecrets, Secrets } from '../ui/secret.tsx';
 import { Failed, Loading } from '../ui/states.tsx';
+import { clearToasts, toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
 import { AccessContext, connect } from './access.ts';
-import { API_URL, forgetKey, savedKey } from './saved-key.ts';
+import { API_URL, dropKey, savedKey, signOut } from './saved-key.ts';
+import { linkState } from './sign-in-link.ts';
 import { Shell } from './shell.tsx';
 import { SignIn } from './sign-in.tsx';
 import { useValue } from './value.ts';
@@ -48,7 +50,7 @@ function SignedIn({ client }: { client: SubthreadClient }): ReactNode {
     <main className="door">
       {query.error ? (
         <Failed error={query.error} retry={query.refetch}>
-          <Button onClick={forgetKey}>{t.access.signOut}</Button>
+          <Button onClick={signOut}>{t.access.signOut}</Button>
         </Failed>
       ) : (
         <Loading />
@@ -58,8 +60,13 @@ function SignedIn({ client }: { client: SubthreadClient }): ReactNode {
 }
 
 /** Each key has its own cache, so nothing that one key read is shown to the next. */
-function WithKey({ apiKey, onRefused }: { apiKey: string; onRefused(): void }): ReactNode {
-  const [{ client, queries }] = useState(() => ({ client: connect(apiKey, onRefused), queries: createQueries() }));
+function WithKey({ apiKey }: { apiKey: string }): ReactNode {
+  const [client] = useState(() => connect(apiKey, () => dropKey(apiKey)));
+  const [queries] = useState(createQueries);
+  useEffect(() => {
+    forgetSecrets();
+    return clearToasts;
+  }, []);
   return (
     <QueryClientProvider client={queries}>
       <SignedIn client={client} />
@@ -68,13 +75,22 @@ function WithKey({ apiKey, onRefused }: { apiKey: string; onRefused(): void }): 
 }
 
 export function App(): ReactNode {
-  const key = useValue(savedKey);
-  const [refused, setRefused] = useState(false);
-  if (!key) return <SignIn refused={refused} onTry={() => setRefused(false)} />;
-  const onRefused = (): void => {
-    if (savedKey.get() !== key) return;
-    setRefused(true);
-    forgetKey();
-  };
-  return <WithKey key={key} apiKey={key} onRefused={onRefused} />;
+  const t = useWords();
+  const { key, refused } = useValue(savedKey);
+  const link = useValue(linkState);
+  useEffect(() => {
+    if (link !== 'refused' || !key) return;
+    linkState.set('none');
+    toast(t.access.linkIgnored, 'warning');
+  }, [link, key, t]);
+
+  if (link === 'checking') {
+    return (
+      <main className="door">
+        <Loading />
+      </main>
+    );
+  }
+  if (key) return <WithKey key={key} apiKey={key} />;
+  return <SignIn why={link === 'refused' ? t.access.linkRefused : refused && t.errors.unauthorized} />;
 }

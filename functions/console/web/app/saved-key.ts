@@ -4,26 +4,46 @@ import { createValue } from './value.ts';
 export const API_URL = location.origin + location.pathname.replace(/\/+$/, '');
 
 /** Two deployments may share an origin under different paths. */
-const ITEM = `subthread.key ${API_URL}`;
+const KEY = `subthread.key ${API_URL}`;
 
-export const savedKey = createValue(sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM));
+/**
+ * The time of the device's last sign-out. A tab copies it when it signs in, and its key holds only while the two agree.
+ * So a sign-out also reaches a tab that was asleep or closed at the time.
+ */
+const SIGNED_OUT = `subthread.signed-out ${API_URL}`;
+
+function readKey(): string | null {
+  if (sessionStorage.getItem(SIGNED_OUT) !== localStorage.getItem(SIGNED_OUT)) sessionStorage.removeItem(KEY);
+  return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+}
+
+/** `refused`: there is no key because the service has just turned it down. */
+export const savedKey = createValue<{ key: string | null; refused?: boolean }>({ key: readKey() });
 
 export function saveKey(key: string, where: Storage): void {
-  where.setItem(ITEM, key);
-  savedKey.set(key);
+  const signedOut = localStorage.getItem(SIGNED_OUT);
+  if (signedOut) sessionStorage.setItem(SIGNED_OUT, signedOut);
+  else sessionStorage.removeItem(SIGNED_OUT);
+  where.setItem(KEY, key);
+  savedKey.set({ key });
 }
 
-export function forgetKey(): void {
-  sessionStorage.removeItem(ITEM);
-  localStorage.removeItem(ITEM);
-  savedKey.set(null);
+/** Signs out every tab. */
+export function signOut(): void {
+  sessionStorage.removeItem(KEY);
+  localStorage.setItem(SIGNED_OUT, String(Date.now()));
+  localStorage.removeItem(KEY);
+  savedKey.set({ key: null });
 }
 
-/** `#key=…` signs in this tab only, so that a link from someone else cannot replace the key kept on the device. */
-export function takeKeyFromLink(): void {
-  if (!location.hash.startsWith('#key=')) return;
-  // In a query "+" means a space, but here it is a character of the key.
-  const key = new URLSearchParams(location.hash.slice(1).replaceAll('+', '%2B')).get('key');
-  history.replaceState(null, '', '#/agents');
-  if (key) saveKey(key, sessionStorage);
+/** Forgets a key that no longer works, and no other. */
+export function dropKey(key: string): void {
+  for (const storage of [sessionStorage, localStorage]) if (storage.getItem(KEY) === key) storage.removeItem(KEY);
+  if (savedKey.get().key === key) savedKey.set({ key: null, refused: true });
+}
+
+export function followOtherTabs(): void {
+  const follow = (): void => savedKey.set({ key: readKey() });
+  addEventListener('storage', ({ key }) => [KEY, SIGNED_OUT, null].includes(key) && follow());
+  addEventListener('pageshow', ({ persisted }) => persisted && follow());
 }

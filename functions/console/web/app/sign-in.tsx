@@ -1,44 +1,47 @@
-import { type ReactNode, type SubmitEvent, useState } from 'react';
+import { type ReactNode, useState } from 'react';
+import { FieldError } from '../forms/errors.ts';
+import { Form } from '../forms/form.tsx';
+import { useSubmit } from '../forms/submit.ts';
 import icon from '../icon.svg';
 import { Button } from '../ui/button.tsx';
 import { Check, TextField } from '../ui/field.tsx';
-import { ErrorNotice, Notice } from '../ui/states.tsx';
-import { useWords } from '../words/index.ts';
+import { Notice } from '../ui/states.tsx';
+import { explain, useWords } from '../words/index.ts';
 import { connect } from './access.ts';
 import { Appearance } from './appearance.tsx';
 import { saveKey } from './saved-key.ts';
+import { linkState } from './sign-in-link.ts';
 
-/** `refused`: the service has just turned down the key that was in use. */
-export function SignIn({ refused, onTry }: { refused: boolean; onTry(): void }): ReactNode {
+/** `why` says what has brought the user here, if they did not sign out. */
+export function SignIn({ why }: { why?: string | false }): ReactNode {
   const t = useWords();
   const [key, setKey] = useState('');
   const [stay, setStay] = useState(false);
-  const [attempt, setAttempt] = useState<{ busy?: boolean; error?: Error }>({});
-
-  async function submit(event: SubmitEvent): Promise<void> {
-    event.preventDefault();
-    onTry();
-    setAttempt({ busy: true });
-    try {
-      await connect(key).me();
+  const signing = useSubmit({
+    title: t.access.signIn,
+    async send() {
+      const me = await connect(key)
+        .me()
+        .catch((error) => Promise.reject(new FieldError('key', explain(t, error))));
+      if (me.owner !== undefined) throw new FieldError('key', t.access.ownerKey);
+      linkState.set('none');
       saveKey(key.trim(), stay ? localStorage : sessionStorage);
-    } catch (error) {
-      setAttempt({ error: error as Error });
-    }
-  }
+    },
+  });
 
   return (
     <main className="door">
-      <form className="surface door-card stack" onSubmit={submit}>
+      <Form className="surface door-card stack" submission={signing} onSubmit={signing.submit}>
         <img src={icon} alt="" width={44} height={44} />
         <div>
           <h1>{t.access.title}</h1>
           <p className="muted">{t.access.lead}</p>
         </div>
-        {refused && <Notice tone="danger">{t.errors.unauthorized}</Notice>}
+        {why && !signing.error && <Notice tone="danger">{why}</Notice>}
         <TextField
           label={t.access.key}
           hint={t.access.keyHint}
+          name="key"
           type="password"
           autoComplete="off"
           required
@@ -46,11 +49,10 @@ export function SignIn({ refused, onTry }: { refused: boolean; onTry(): void }):
           onValue={setKey}
         />
         <Check label={t.access.stay} checked={stay} onValue={setStay} />
-        <ErrorNotice error={attempt.error} />
-        <Button type="submit" look="primary" busy={attempt.busy}>
+        <Button type="submit" look="primary" busy={signing.busy}>
           {t.access.signIn}
         </Button>
-      </form>
+      </Form>
       <Appearance />
     </main>
   );

@@ -63,7 +63,11 @@ export function useDraft<Values extends object>(
     change,
     discard: () => drafts.delete(name),
     settle() {
-      if (drafts.get(name) === draft) drafts.delete(name);
+      const now = drafts.get(name);
+      if (now === draft) return drafts.delete(name);
+      // What was sent is what the later edits now start from.
+      const sent = Object.entries(draft?.changed ?? {}).filter(([field]) => now && field in now.from);
+      if (now) drafts.set(name, { ...now, from: { ...now.from, ...Object.fromEntries(sent) } });
     },
   };
 }

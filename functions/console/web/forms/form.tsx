@@ -9,6 +9,7 @@ import {
   useState,
 } from 'react';
 import { type Fault, SubthreadError } from '../../../../shared/client/index.ts';
+import { isBlank } from '../../../../shared/contract/text.ts';
 import { ErrorNotice, Notice } from '../ui/states.tsx';
 import { explainFault } from '../words/explain.ts';
 import { useWords, type Words } from '../words/index.ts';
@@ -36,7 +37,7 @@ function faultOf(control: Control): Omit<Fault, 'path'> | undefined {
   const bound = (name: string): number => Number(control.getAttribute(name));
   if (!control.willValidate) return undefined;
   if (validity.badInput) return { code: 'wrong_type', values: { expected: 'number' } };
-  if (required && !value.trim()) return { code: 'required', values: {} };
+  if (required && isBlank(value)) return { code: 'required', values: {} };
   if (validity.rangeOverflow) return { code: 'too_high', values: { max: bound('max') } };
   if (validity.rangeUnderflow) return { code: 'too_low', values: { min: bound('min') } };
   if (validity.stepMismatch) return { code: 'wrong_type', values: { expected: 'int' } };

@@ -96,12 +96,18 @@ export function Check({ label, hint, onValue, ...rest }: CheckProps): ReactNode 
 }
 
 /** Checkboxes that share a label and a `name`. */
-export function Checks({ label, name, children }: Labelled & { children: ReactNode }): ReactNode {
+export function Checks({ label, hint, name, children }: Labelled & { children: ReactNode }): ReactNode {
   return (
     <fieldset className="field">
       <legend>{label}</legend>
       {children}
+      {hint && <p className="hint">{hint}</p>}
       <FieldMessage text={useFieldError(name)} />
     </fieldset>
   );
+}
+
+/** The choices of a group of checkboxes, after one of them has changed. */
+export function toggled<Choice>(chosen: Choice[], choice: Choice, on: boolean): Choice[] {
+  return on ? [...chosen, choice] : chosen.filter((other) => other !== choice);
 }
