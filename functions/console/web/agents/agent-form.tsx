@@ -1,88 +1,72 @@
-import { useMutation } from '@tanstack/react-query';
-import type { ReactNode, SubmitEvent } from 'react';
+import type { ReactNode } from 'react';
 import type { Agent, AgentInput } from '../../../../shared/client/index.ts';
-import { codeOf, useDraft, useRefusal } from '../app/access.ts';
+import { useRefusal } from '../app/access.ts';
+import type { Draft } from '../forms/drafts.ts';
+import { Conflict } from '../forms/errors.ts';
+import { Form, FormError, LostNotice } from '../forms/form.tsx';
+import { clashes } from '../forms/merge.ts';
+import { useSubmit } from '../forms/submit.ts';
 import { Button } from '../ui/button.tsx';
-import { ErrorNotice, Notice, ScopeNotice } from '../ui/states.tsx';
+import { keepFocus } from '../ui/focus.ts';
+import { ScopeNotice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
-import { usePatchAgent } from './queries.ts';
+import { useSaveAgent } from './save-agent.ts';
 
 interface Props<Values> {
   agent: Agent;
-  /** Tells this form's draft from the agent's others. */
+  /** Tells this form from the agent's others. */
   name: string;
+  draft: Draft<Values>;
   valuesOf(agent: Agent): Values;
-  /** The patch for the values that differ from the agent's. */
-  patchOf(changed: Partial<Values>): AgentInput;
-  children(values: Values, change: (some: Partial<Values>) => void): ReactNode;
+  /** The patch for the fields that were edited. */
+  patchOf(now: Agent): AgentInput;
+  headersSince?: number;
+  onSaved?(agent: Agent): void;
+  children: ReactNode;
 }
 
-/** Edits some of an agent's fields. The draft remembers the agent that it began from, which the save is checked against. */
-export function AgentForm<Values extends object>({
-  agent,
-  name,
-  valuesOf,
-  patchOf,
-  children,
-}: Props<Values>): ReactNode {
+/** Edits some of an agent's fields, and leaves all others as they are. */
+export function AgentForm<Values extends object>(props: Props<Values>): ReactNode {
+  const { agent, name, draft, valuesOf, patchOf, headersSince, onSaved, children } = props;
   const t = useWords();
-  const patch = usePatchAgent();
+  const save = useSaveAgent();
   const refusal = useRefusal('configure');
-  const [draft, setDraft] = useDraft<{ seen: Agent; changed: Partial<Values> }>(`${name} ${agent.id}`);
-  const { seen = agent, changed = {} } = draft ?? {};
-  const saving = useMutation({
-    mutationFn: async () => patch(seen, patchOf(changed)),
-    onSuccess() {
-      setDraft(undefined);
-      toast(t.agents.saved);
+  const saving = useSubmit({
+    name: `${name} of ${agent.id}`,
+    title: agent.name,
+    draft,
+    send: (attempt) => save(agent, attempt, { conflicts: (now) => clashes(draft, valuesOf(now)), patchOf, headersSince }),
+    done(saved: Agent, here) {
+      onSaved?.(saved);
+      toast(here ? t.agents.saved : t.problems.about(saved.name, t.agents.saved));
     },
   });
-
-  function change(some: Partial<Values>): void {
-    const before = valuesOf(seen);
-    const differing = Object.entries({ ...changed, ...some }).filter(
-      ([field, value]) => JSON.stringify(value) !== JSON.stringify(before[field as keyof Values]),
-    );
-    setDraft(differing.length > 0 ? { seen, changed: Object.fromEntries(differing) as Partial<Values> } : undefined);
-  }
-  function submit(event: SubmitEvent): void {
-    event.preventDefault();
-    saving.mutate();
-  }
   function discard(): void {
-    setDraft(undefined);
+    draft.discard();
     saving.reset();
+    keepFocus();
   }
 
   return (
-    <form className="stack" onSubmit={submit}>
+    <Form className="stack" submission={saving} onSubmit={() => draft.dirty && saving.submit()}>
       <ScopeNotice needs="configure" />
+      <LostNotice draft={draft} />
       <div className="surface">
-        <fieldset className="stack padded" disabled={Boolean(refusal) || saving.isPending}>
-          {children({ ...valuesOf(seen), ...changed }, change)}
+        <fieldset className="stack padded" disabled={Boolean(refusal)}>
+          {children}
         </fieldset>
-        <div className="form-foot">
-          {codeOf(saving.error) === 'precondition_failed' ? (
-            <Notice tone="danger">{t.agents.conflict}</Notice>
-          ) : (
-            <ErrorNotice error={saving.error} />
-          )}
-          <div className="row end">
-            <span className="grow muted">{draft && t.agents.unsaved}</span>
-            {draft && <Button onClick={discard}>{t.agents.discard}</Button>}
-            <Button
-              type="submit"
-              look="primary"
-              needs="configure"
-              disabled={!draft && !refusal}
-              busy={saving.isPending}
-            >
-              {t.common.save}
+        <div className="form-foot" data-idle={!draft.dirty}>
+          <FormError />
+          <div className="row end wrap">
+            <span className="grow muted">{draft.dirty && t.agents.unsaved}</span>
+            {draft.dirty && <Button onClick={discard}>{t.agents.discard}</Button>}
+            <Button type="submit" look="primary" needs="configure" idle={!draft.dirty} busy={saving.busy}>
+              {saving.error instanceof Conflict ? t.problems.replace : t.common.save}
             </Button>
           </div>
         </div>
       </div>
-    </form>
+    </Form>
   );
 }

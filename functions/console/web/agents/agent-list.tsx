@@ -7,6 +7,8 @@ import { Opener } from '../ui/opener.tsx';
 import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
+import { plainly } from './derive-id.ts';
+import { OrphanedDrafts } from './orphaned-drafts.tsx';
 import { ModelBadge } from './model-badge.tsx';
 import { NewAgentDialog } from './new-agent-dialog.tsx';
 import { useAgents } from './queries.ts';
@@ -43,7 +45,7 @@ function Tile({ agent }: { agent: Agent }): ReactNode {
 function Tiles({ agents }: { agents: Agent[] }): ReactNode {
   const t = useWords();
   const [search, setSearch] = useState('');
-  const found = agents.filter(({ id, name }) => `${id} ${name}`.toLowerCase().includes(search.trim().toLowerCase()));
+  const found = agents.filter(({ id, name }) => plainly(`${id} ${name}`).includes(plainly(search.trim())));
   if (agents.length === 0) return <Empty icon={<Bot />} title={t.agents.none} text={t.agents.noneText} />;
   return (
     <div className="sheet full stack">
@@ -77,6 +79,9 @@ export function AgentList(): ReactNode {
   );
   return (
     <Page title={t.shell.agents} lead={t.agents.lead} actions={create}>
+      {query.isSuccess && query.isFetchedAfterMount && (
+        <OrphanedDrafts isGone={(gone) => !query.data.some(({ id, createdAt }) => id === gone.id && createdAt === gone.createdAt)} />
+      )}
       <Loaded query={query}>{(agents) => <Tiles agents={agents} />}</Loaded>
     </Page>
   );

@@ -11,13 +11,18 @@ export function hashOf(text: string): number {
   );
 }
 
-/** An id for any name, that is not among `taken`. Letters with no ASCII spelling become a hash; `stem` leads if nothing else is left. */
-export function deriveId(name: string, stem: string, taken: string[]): string {
-  const plain = name
+/** In lower case and without accents. */
+export function plainly(text: string): string {
+  return text
     .normalize('NFKD')
     .toLowerCase()
     .replace(/\p{M}/gu, '')
     .replace(/\P{ASCII}/gu, (sign) => SPELLED[sign] ?? sign);
+}
+
+/** An id for any name, that is not among `taken`. Letters with no ASCII spelling become a hash; `stem` leads if nothing else is left. */
+export function deriveId(name: string, stem: string, taken: string[]): string {
+  const plain = plainly(name);
   const words = (plain.match(/[a-z0-9]+/g) ?? []).join('-').slice(0, MOST_CHARACTERS).replace(/-$/, '');
   const whole = words && !/[^\P{L}a-z]/u.test(plain);
   const base = whole ? words : `${words || stem}-${hashOf(name.trim()).toString(36)}`;

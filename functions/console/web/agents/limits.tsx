@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import type { Agent, AgentInput } from '../../../../shared/client/index.ts';
 import { AGENT_LIMITS, CONTEXT_TOKENS } from '../../../../shared/contract/limits.ts';
+import { useDraft } from '../forms/drafts.ts';
 import { TextField } from '../ui/field.tsx';
 import { Heading } from '../ui/page.tsx';
 import { useWords } from '../words/index.ts';
@@ -30,30 +31,30 @@ function patchOf({ contextTokens, ...rest }: Partial<Values>): AgentInput {
 
 export function Limits({ agent }: { agent: Agent }): ReactNode {
   const t = useWords();
+  const draft = useDraft('limits', valuesOf(agent), { of: agent });
   return (
     <div className="sheet stack">
       <Heading title={t.tabs.limits} lead={t.limits.lead} />
-      <AgentForm agent={agent} name="limits" valuesOf={valuesOf} patchOf={patchOf}>
-        {(values, change) =>
-          GROUPS.map(([group, names]) => (
-            <div key={group} className="limit-group">
-              <h3>{t.limits.groups[group]}</h3>
-              {names.map((name) => (
-                <TextField
-                  key={name}
-                  label={t.limits.names[name]}
-                  hint={t.limits.range(RANGES[name])}
-                  type="number"
-                  required
-                  min={RANGES[name].min}
-                  max={RANGES[name].max}
-                  value={values[name]}
-                  onValue={(value) => change({ [name]: value })}
-                />
-              ))}
-            </div>
-          ))
-        }
+      <AgentForm agent={agent} name="limits" draft={draft} valuesOf={valuesOf} patchOf={() => patchOf(draft.changed)}>
+        {GROUPS.map(([group, names]) => (
+          <div key={group} className="field-grid limit-group">
+            <h3>{t.limits.groups[group]}</h3>
+            {names.map((name) => (
+              <TextField
+                key={name}
+                name={name === 'contextTokens' ? name : `limits.${name}`}
+                label={t.limits.names[name]}
+                hint={t.limits.range(RANGES[name])}
+                type="number"
+                required
+                min={RANGES[name].min}
+                max={RANGES[name].max}
+                value={draft.values[name]}
+                onValue={(value) => draft.change({ [name]: value })}
+              />
+            ))}
+          </div>
+        ))}
       </AgentForm>
     </div>
   );

@@ -1,53 +1,72 @@
-import { type ReactNode, useState } from 'react';
-import { useAccess } from '../app/access.ts';
-import { agentPlace, go } from '../app/place.ts';
+import type { ReactNode } from 'react';
+import type { Agent } from '../../../../shared/client/index.ts';
+import { agentPlace, go, linkTo } from '../app/place.ts';
+import type { Attempt } from '../forms/attempt.ts';
+import { useDraft } from '../forms/drafts.ts';
 import { FormDialog } from '../ui/dialog.tsx';
 import { Select, TextArea, TextField } from '../ui/field.tsx';
+import { toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
 import { deriveId } from './derive-id.ts';
 import { useAgents, useWrite } from './queries.ts';
-import { TargetFields, targetInput } from './target-fields.tsx';
+import { useCreateAgent } from './save-agent.ts';
+import { TargetFields, targetInput, targetValues } from './target-fields.tsx';
+
+const BLANK = { name: '', kind: 'model', instructions: '', ...targetValues() };
 
 export function NewAgentDialog({ onClose }: { onClose(): void }): ReactNode {
   const t = useWords();
-  const { client } = useAccess();
   const write = useWrite();
-  const [name, setName] = useState('');
-  const [kind, setKind] = useState('model');
-  const [instructions, setInstructions] = useState('');
-  const [target, setTarget] = useState({ url: '', headers: '' });
+  const create = useCreateAgent();
+  const draft = useDraft('new agent', BLANK, { unstored: ['headers'] });
+  const { values, change } = draft;
+  const name = values.name.trim();
   const id = deriveId(name, 'agent', useAgents().data?.map((agent) => agent.id) ?? []);
 
-  async function submit(): Promise<void> {
-    const body = kind === 'model' ? { instructions } : { endpoint: targetInput(t, target) };
-    await write(client.agents.put(id, { name: name.trim(), ...body }, { ifNoneMatch: '*' }));
-    go(agentPlace(id));
+  function submit(attempt: Attempt): Promise<Agent> {
+    const { kind, instructions } = values;
+    const body = kind === 'model' ? { instructions } : { endpoint: targetInput(t, 'endpoint', values) };
+    return write(create(attempt, { name, ...body }));
+  }
+  function done(agent: Agent, here: boolean): void {
+    if (here) go(agentPlace(agent.id));
+    else toast(t.agents.created(agent.name), 'success', linkTo(agentPlace(agent.id)));
   }
 
   return (
-    <FormDialog title={t.agents.create} action={t.agents.createAction} submit={submit} onClose={onClose}>
+    <FormDialog
+      name="new agent"
+      title={t.agents.create}
+      action={t.agents.createAction}
+      draft={draft}
+      submit={submit}
+      done={done}
+      onClose={onClose}
+    >
       <TextField
+        name="name"
         label={t.agents.name}
-        hint={name.trim() ? t.common.derivedId(id) : t.agents.nameHint}
+        hint={name ? t.common.derivedId(id) : t.agents.nameHint}
         required
         maxLength={200}
-        value={name}
-        onValue={setName}
+        value={values.name}
+        onValue={(name) => change({ name })}
       />
-      <Select label={t.agents.kind} value={kind} onValue={setKind}>
+      <Select label={t.agents.kind} value={values.kind} onValue={(kind) => change({ kind })}>
         <option value="model">{t.agents.kindModel}</option>
         <option value="endpoint">{t.agents.kindEndpoint}</option>
       </Select>
-      {kind === 'model' ? (
+      {values.kind === 'model' ? (
         <TextArea
+          name="instructions"
           label={t.agents.instructions}
           hint={t.agents.instructionsHint}
           rows={5}
-          value={instructions}
-          onValue={setInstructions}
+          value={values.instructions}
+          onValue={(instructions) => change({ instructions })}
         />
       ) : (
-        <TargetFields value={target} onValue={setTarget} />
+        <TargetFields under="endpoint" {...draft} />
       )}
     </FormDialog>
   );

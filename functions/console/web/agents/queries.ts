@@ -1,6 +1,6 @@
 import { type UseQueryResult, useQuery, useQueryClient } from '@tanstack/react-query';
-import type { Agent, AgentInput, AgentTree, Providers } from '../../../../shared/client/index.ts';
-import { codeOf, useAccess } from '../app/access.ts';
+import type { Agent, AgentTree, Providers } from '../../../../shared/client/index.ts';
+import { useAccess } from '../app/access.ts';
 
 export function useAgents(): UseQueryResult<Agent[]> {
   const { client } = useAccess();
@@ -36,22 +36,4 @@ export function useProviders(): Providers | undefined {
 export function useWrite(): <Result>(write: Promise<Result>) => Promise<Result> {
   const queries = useQueryClient();
   return (write) => write.finally(() => queries.invalidateQueries({ queryKey: ['agents'] }));
-}
-
-/** Changes the agent that was read as `seen`. It is refused if someone has since changed one of the same fields. */
-export function usePatchAgent(): (seen: Agent, patch: AgentInput) => Promise<Agent> {
-  const { client } = useAccess();
-  const write = useWrite();
-  async function save(seen: Agent, patch: AgentInput): Promise<Agent> {
-    try {
-      return await client.agents.patch(seen.id, patch, { ifMatch: seen.etag });
-    } catch (error) {
-      if (codeOf(error) !== 'precondition_failed') throw error;
-      const now = await client.agents.get(seen.id);
-      const fields = [...Object.keys(patch), 'createdAt'] as (keyof Agent)[];
-      if (fields.some((field) => JSON.stringify(now[field]) !== JSON.stringify(seen[field]))) throw error;
-      return client.agents.patch(seen.id, patch, { ifMatch: now.etag });
-    }
-  }
-  return (seen, patch) => write(save(seen, patch));
 }

@@ -1,85 +1,87 @@
 import { type ReactNode, useState } from 'react';
 import type { Agent, Tool, ToolInput } from '../../../../shared/client/index.ts';
+import type { Attempt } from '../forms/attempt.ts';
+import { useDraft } from '../forms/drafts.ts';
+import { FieldError } from '../forms/errors.ts';
+import { clashes } from '../forms/merge.ts';
 import { FormDialog } from '../ui/dialog.tsx';
-import { Select, TextArea, TextField } from '../ui/field.tsx';
-import { Notice } from '../ui/states.tsx';
+import { Select } from '../ui/field.tsx';
 import { useWords } from '../words/index.ts';
-import { usePatchAgent } from './queries.ts';
-import { TargetFields, targetInput } from './target-fields.tsx';
+import { useTeam } from './names.ts';
+import { useSaveAgent } from './save-agent.ts';
+import { ToolFields } from './tool-fields.tsx';
+import { toolInput, toolKey, toolValues } from './tool-values.ts';
 
-const FIRST_SCHEMA = { type: 'object', properties: { query: { type: 'string' } } };
+interface Props {
+  agent: Agent;
+  /** The tool to edit, as it was when the dialog opened. Without one, a new one is added. */
+  tool?: Tool;
+  onClose(): void;
+}
 
-/** Edits `tool`, or adds one. */
-export function ToolDialog({ seen, tool, onClose }: { seen: Agent; tool?: Tool; onClose(): void }): ReactNode {
+function find({ tools }: Agent, like: Tool | ToolInput): Tool | undefined {
+  return tools.find((tool) => toolKey(tool) === toolKey(like));
+}
+
+export function ToolDialog({ agent, tool, onClose }: Props): ReactNode {
   const t = useWords();
-  const patch = usePatchAgent();
-  const http = tool?.type === 'http' ? tool : undefined;
-  const mcp = tool?.type === 'mcp' ? tool : undefined;
-  const [type, setType] = useState<string>(tool?.type ?? 'http');
-  const [name, setName] = useState(http?.name ?? '');
-  const [description, setDescription] = useState(http?.description ?? '');
-  const [schema, setSchema] = useState(JSON.stringify(http?.inputSchema ?? FIRST_SCHEMA, null, 2));
-  const [allow, setAllow] = useState(mcp?.allow?.join(', ') ?? '');
-  const [target, setTarget] = useState({ url: (http ?? mcp)?.url ?? '', headers: '' });
+  const save = useSaveAgent();
+  const team = useTeam(agent.id);
+  const [version] = useState(agent.version);
+  const shown = tool && (find(agent, tool) ?? tool);
+  const form = tool ? `tool ${toolKey(tool)}` : 'new tool';
+  const draft = useDraft(form, toolValues(shown), { of: agent, unstored: ['headers'] });
+  const { values, changed, change } = draft;
 
-  function inputSchema(): Record<string, unknown> {
-    try {
-      return JSON.parse(schema);
-    } catch (cause) {
-      throw new Error(`${t.tools.badSchema} ${(cause as Error).message}`, { cause });
+  function submit(attempt: Attempt): Promise<Agent> {
+    const typed = toolInput(t, changed, shown);
+    if ('name' in typed && team.some(({ id }) => id === typed.name)) {
+      throw new FieldError('tools.name', t.faults.name_taken({ name: typed.name }));
     }
-  }
-  function typed(): ToolInput {
-    if (type === 'deliverables') return { type };
-    // With their names sent back, the stored headers are kept even if both the name and the URL change.
-    const remote = { ...targetInput(t, target), headerNames: (http ?? mcp)?.headerNames };
-    if (type === 'mcp')
-      return { type, ...remote, approval: mcp?.approval, allow: allow.match(/[^,\s]+/g) ?? undefined };
-    return { type: 'http', name, description, inputSchema: inputSchema(), approval: http?.approval, ...remote };
-  }
-  async function submit(): Promise<void> {
-    const tools = tool ? seen.tools.map((other) => (other === tool ? typed() : other)) : [...seen.tools, typed()];
-    await patch(seen, { tools });
+    /** The stored tool that this one replaces: the one that was opened, or what an unanswered try made of it. */
+    function replaced(now: Agent): Tool | undefined {
+      const wasFree = attempt.once(`free ${toolKey(typed)}`, () => !find(now, typed));
+      return (tool && find(now, tool)) ?? (attempt.repeated && wasFree ? find(now, typed) : undefined);
+    }
+    return save(agent, attempt, {
+      headersSince: tool && values.headersSince,
+      conflicts(now) {
+        const stored = replaced(now);
+        return tool !== undefined && (!stored || clashes(draft, toolValues(stored)));
+      },
+      patchOf(now) {
+        const stored = replaced(now);
+        if (!stored) return { tools: [...now.tools, typed] };
+        const next = tool ? toolInput(t, changed, stored) : typed;
+        return { tools: now.tools.map((other) => (other === stored ? next : other)) };
+      },
+    });
   }
 
   return (
-    <FormDialog title={tool ? t.tools.edit : t.tools.add} action={t.common.save} submit={submit} onClose={onClose}>
-      <Select label={t.tools.kind} disabled={Boolean(tool)} value={type} onValue={setType}>
-        <option value="http">{t.tools.kinds.http}</option>
-        <option value="mcp">{t.tools.kinds.mcp}</option>
-        <option value="deliverables" disabled={seen.tools.some((other) => other.type === 'deliverables')}>
-          {t.tools.kinds.deliverables}
-        </option>
+    <FormDialog
+      name={`${form} of ${agent.id}`}
+      title={tool ? t.tools.edit : t.tools.add}
+      action={t.common.save}
+      draft={draft}
+      submit={submit}
+      onClose={onClose}
+    >
+      <Select
+        name="tools.type"
+        label={t.tools.kind}
+        hint={t.tools.kindHints[values.type]}
+        disabled={Boolean(tool)}
+        value={values.type}
+        onValue={(type) => change({ type: type as Tool['type'], ...(values.approval === 'some' && { approval: 'always' }) })}
+      >
+        {Object.entries(t.tools.kinds).map(([type, label]) => (
+          <option key={type} value={type} disabled={type === 'deliverables' && Boolean(find(agent, { type }))}>
+            {label}
+          </option>
+        ))}
       </Select>
-      {type === 'http' && (
-        <>
-          <TextField
-            label={t.agents.name}
-            hint={t.tools.nameHint}
-            required
-            pattern="[\w\-]{1,64}"
-            value={name}
-            onValue={setName}
-          />
-          <TextArea label={t.attach.when} required rows={2} value={description} onValue={setDescription} />
-        </>
-      )}
-      {type === 'deliverables' ? (
-        <Notice>{t.tools.deliverablesText}</Notice>
-      ) : (
-        <TargetFields stored={(http ?? mcp)?.headerNames} value={target} onValue={setTarget} />
-      )}
-      {type === 'http' && (
-        <TextArea
-          label={t.tools.schema}
-          className="mono"
-          rows={6}
-          spellCheck={false}
-          value={schema}
-          onValue={setSchema}
-        />
-      )}
-      {type === 'mcp' && <TextField label={t.tools.allow} hint={t.tools.allowHint} value={allow} onValue={setAllow} />}
+      <ToolFields stored={shown && 'url' in shown ? shown.headerNames : undefined} version={version} {...draft} />
     </FormDialog>
   );
 }

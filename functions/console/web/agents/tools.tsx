@@ -16,7 +16,9 @@ import { FormDialog } from '../ui/dialog.tsx';
 import { Heading } from '../ui/page.tsx';
 import { Empty, ScopeNotice } from '../ui/states.tsx';
 import { useWords, type Words } from '../words/index.ts';
-import { usePatchAgent } from './queries.ts';
+import { ApprovalBadge } from './approval.tsx';
+import { useSaveAgent } from './save-agent.ts';
+import { toolKey } from './tool-values.ts';
 import { ToolDialog } from './tool-dialog.tsx';
 
 const ICONS = {
@@ -29,37 +31,43 @@ const ICONS = {
 
 function describe(t: Words, tool: Tool): { name: string; text: string } {
   if ('name' in tool) return { name: tool.name, text: tool.description };
-  if (tool.type === 'mcp') return { name: new URL(tool.url).host, text: tool.allow?.join(', ') ?? t.tools.allAllowed };
-  return { name: t.tools.kinds.deliverables, text: t.tools.deliverablesText };
+  if (tool.type === 'mcp') {
+    const text = tool.allow ? tool.allow.join(', ') || t.tools.noneAllowed : t.tools.allAllowed;
+    return { name: new URL(tool.url).host, text };
+  }
+  return { name: t.tools.kinds.deliverables, text: t.tools.kindHints.deliverables };
 }
 
 export function Tools({ agent }: { agent: Agent }): ReactNode {
   const t = useWords();
-  const patch = usePatchAgent();
-  // A dialog keeps the agent that it was opened on, so that its save cannot undo an edit which came in meanwhile.
-  const [editing, setEditing] = useState<{ seen: Agent; tool?: Tool }>();
-  const [removing, setRemoving] = useState<{ seen: Agent; tool: Tool }>();
+  const save = useSaveAgent();
+  const [editing, setEditing] = useState<{ tool?: Tool }>();
+  const [removing, setRemoving] = useState<Tool>();
   if (agent.endpoint) return <Empty icon={<Wrench />} title={t.tools.none} text={t.tools.endpointText} />;
 
   const rows = agent.tools.map((tool) => {
     const { name, text } = describe(t, tool);
     const url = 'url' in tool && tool.url;
     return (
-      <li key={`${name} ${url}`} className="row">
+      <li key={toolKey(tool)} className="row">
         <span className="emblem">{ICONS[tool.type]}</span>
         <div className="grow">
-          <strong className="clip">{name}</strong>
+          <div className="row wrap">
+            <strong className="clip">{name}</strong>
+            {tool.type !== 'deliverables' && <span className="badge">{t.tools.kinds[tool.type]}</span>}
+            {'approval' in tool && <ApprovalBadge approval={tool.approval} />}
+          </div>
           <p className="muted clamp">{text}</p>
           {url && <code className="faint clip">{url}</code>}
-          {tool.type === 'lambda' && <code className="faint clip">Lambda: {tool.function}</code>}
+          {tool.type === 'lambda' && <code className="faint clip">{tool.function}</code>}
         </div>
-        {url && (
+        {tool.type !== 'deliverables' && (
           <Button
             look="quiet"
             icon={<Pencil />}
             label={t.common.editNamed(name)}
             needs="configure"
-            onClick={() => setEditing({ seen: agent, tool })}
+            onClick={() => setEditing({ tool })}
           />
         )}
         <Button
@@ -67,7 +75,7 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
           icon={<Trash2 />}
           label={t.common.removeNamed(name)}
           needs="configure"
-          onClick={() => setRemoving({ seen: agent, tool })}
+          onClick={() => setRemoving(tool)}
         />
       </li>
     );
@@ -75,7 +83,7 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
   return (
     <div className="sheet stack">
       <Heading title={t.tabs.tools} lead={t.tools.lead}>
-        <Button icon={<Plus />} needs="configure" onClick={() => setEditing({ seen: agent })}>
+        <Button icon={<Plus />} needs="configure" onClick={() => setEditing({})}>
           {t.tools.add}
         </Button>
       </Heading>
@@ -87,14 +95,15 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
           <Empty icon={<Wrench />} title={t.tools.none} text={t.tools.noneText} />
         )}
       </div>
-      {editing && <ToolDialog {...editing} onClose={() => setEditing(undefined)} />}
+      {editing && <ToolDialog agent={agent} {...editing} onClose={() => setEditing(undefined)} />}
       {removing && (
         <FormDialog
-          title={t.common.removeNamed(describe(t, removing.tool).name)}
+          name={`remove ${toolKey(removing)} of ${agent.id}`}
+          title={t.common.removeNamed(describe(t, removing).name)}
           lead={t.tools.removeText}
           action={t.common.remove}
           danger
-          submit={() => patch(removing.seen, { tools: removing.seen.tools.filter((tool) => tool !== removing.tool) })}
+          submit={(attempt) => save(agent, attempt, { conflicts: () => false, patchOf: ({ tools }) => ({ tools: tools.filter((tool) => toolKey(tool) !== toolKey(removing)) }) })}
           onClose={() => setRemoving(undefined)}
         />
       )}

@@ -1,95 +1,83 @@
-import { type ReactNode, useState } from 'react';
-import type { Attachment, AttachmentInput } from '../../../../shared/client/index.ts';
+import type { ReactNode } from 'react';
+import type { Attachment } from '../../../../shared/client/index.ts';
+import { ApprovalField } from '../agents/approval.tsx';
 import { deriveId } from '../agents/derive-id.ts';
-import { useAgents, useTree, useWrite } from '../agents/queries.ts';
-import { useAccess } from '../app/access.ts';
-import { agentPlace, go } from '../app/place.ts';
+import { useTeam } from '../agents/names.ts';
+import { useAgents } from '../agents/queries.ts';
+import { agentPlace, go, linkTo } from '../app/place.ts';
+import { useDraft } from '../forms/drafts.ts';
 import { FormDialog } from '../ui/dialog.tsx';
 import { Select, TextArea, TextField } from '../ui/field.tsx';
-import { ErrorNotice } from '../ui/states.tsx';
+import { More } from '../ui/more.tsx';
+import { ErrorNotice, Notice } from '../ui/states.tsx';
 import { Switch } from '../ui/switch.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
-
-/** The choice of a target that is yet to be made. No id can be this. */
-const NEW_AGENT = '+';
+import { Affected } from './card-dialogs.tsx';
+import { attachValues, NEW_AGENT, toolNames, useSaveAttachment } from './save-attachment.ts';
 
 interface Props {
   parent: string;
-  /** The attachment to edit, as it was when the dialog opened. Without one, a new one is made. */
+  /** The attachment to edit. Without one, a new one is made. */
   seen?: Attachment;
   onClose(): void;
 }
 
 export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
   const t = useWords();
-  const { client } = useAccess();
-  const write = useWrite();
   const { data: agents = [], error } = useAgents();
-  const siblings = useTree(parent).data?.attachments.filter((attachment) => attachment.parent === parent) ?? [];
-  const [name, setName] = useState(seen?.name ?? '');
-  const [description, setDescription] = useState(seen?.description ?? '');
-  const [target, setTarget] = useState(seen?.target ?? '');
-  const [instructions, setInstructions] = useState('');
-  const [shared, setShared] = useState(seen?.sessionMode === 'shared');
-
   const owner = agents.find((agent) => agent.id === parent);
-  const tools = owner?.tools.flatMap((tool) => ('name' in tool ? tool.name : [])) ?? [];
-  const id = seen?.id ?? deriveId(name, 'skill', [...tools, ...siblings.map((sibling) => sibling.id)]);
+  const siblings = useTeam(parent);
+  const form = seen ? `attachment ${parent}/${seen.id} ${seen.createdAt}` : `new attachment of ${parent}`;
+  const draft = useDraft(form, attachValues(siblings.find(({ id }) => id === seen?.id) ?? seen));
+  const { values, changed, change } = draft;
+  const submit = useSaveAttachment(parent, seen?.id, draft);
+  const id = seen?.id ?? deriveId(values.name, 'skill', [...toolNames(owner), ...siblings.map(({ id }) => id)]);
 
-  /** The form then names the new agent, so that another try does not make a second one. */
-  async function createTarget(): Promise<string> {
-    const taken = agents.map((agent) => agent.id);
-    const input = { name: name.trim(), instructions };
-    const made = await write(client.agents.put(deriveId(name, 'agent', taken), input, { ifNoneMatch: '*' }));
-    setTarget(made.id);
-    return made.id;
-  }
-
-  async function submit(): Promise<void> {
-    const input: AttachmentInput = {
-      name: name.trim(),
-      description,
-      target: target === NEW_AGENT ? await createTarget() : target,
-      sessionMode: shared ? 'shared' : 'isolated',
-      approval: seen?.approval,
-    };
-    await write(client.attachments.put(parent, id, input, seen ? { ifMatch: seen.etag } : { ifNoneMatch: '*' }));
-    toast(seen ? t.canvas.saved : t.attach.attached(name.trim()));
-    if (!seen) go(agentPlace(parent, 'sub-agents'));
+  function done({ name }: Attachment, here: boolean): void {
+    const canvas = agentPlace(parent, 'sub-agents');
+    toast(seen ? t.canvas.saved : t.attach.attached(name), 'success', here ? undefined : linkTo(canvas));
+    if (here && !seen) go(canvas);
   }
 
   return (
     <FormDialog
+      name={form}
       title={seen ? t.attach.editTitle : t.attach.title}
-      lead={t.attach.lead(owner?.name ?? parent)}
+      lead={owner?.endpoint ? undefined : t.attach.lead(owner?.name ?? parent)}
       action={seen ? t.common.save : t.attach.action}
+      draft={draft}
       submit={submit}
+      done={done}
       onClose={onClose}
     >
+      {owner?.endpoint && <Notice tone="warning">{t.mode.neverCalled(owner.name)}</Notice>}
+      {seen && <Affected parent={parent} />}
       <TextField
+        name="name"
         label={t.attach.name}
-        hint={name.trim() ? t.common.derivedId(id) : t.attach.nameHint}
+        hint={values.name.trim() ? t.common.derivedId(id) : t.attach.nameHint}
         required
         maxLength={200}
-        value={name}
-        onValue={setName}
+        value={values.name}
+        onValue={(name) => change({ name })}
       />
       <TextArea
+        name="description"
         label={t.attach.when}
         hint={t.attach.whenHint}
         required
         rows={2}
-        maxLength={4096}
-        value={description}
-        onValue={setDescription}
+        value={values.description}
+        onValue={(description) => change({ description })}
       />
       <Select
+        name="target"
         label={t.attach.target}
-        hint={seen && target !== seen.target && t.attach.retargeted}
+        hint={seen && 'target' in changed && t.attach.retargeted}
         required
-        value={target}
-        onValue={setTarget}
+        value={values.target}
+        onValue={(target) => change({ target })}
       >
         <option value="" disabled>
           {t.attach.choose}
@@ -104,13 +92,19 @@ export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
         <option value={NEW_AGENT}>{t.attach.newAgent}</option>
       </Select>
       <ErrorNotice error={error} />
-      {target === NEW_AGENT && (
-        <TextArea label={t.attach.newInstructions} rows={3} value={instructions} onValue={setInstructions} />
+      {values.target === NEW_AGENT && (
+        <TextArea
+          name="instructions"
+          label={t.attach.newInstructions}
+          rows={3}
+          value={values.instructions}
+          onValue={(instructions) => change({ instructions })}
+        />
       )}
       <Switch
         label={t.mode.label}
-        on={shared}
-        onValue={setShared}
+        on={values.sessionMode === 'shared'}
+        onValue={(on) => change({ sessionMode: on ? 'shared' : 'isolated' })}
         hint={
           <>
             <p>{t.mode.whenOn}</p>
@@ -118,6 +112,13 @@ export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
           </>
         }
       />
+      <More
+        title={t.models.advanced}
+        summary={t.problems.about(t.approval.label, t.approval.choices[values.approval])}
+        edited={'approval' in changed}
+      >
+        <ApprovalField value={values.approval} onValue={(approval) => change({ approval })} />
+      </More>
     </FormDialog>
   );
 }

@@ -1,37 +1,69 @@
-import { useMutation } from '@tanstack/react-query';
 import { Pencil, Unlink } from 'lucide-react';
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import type { AgentTree, Attachment, SessionMode } from '../../../../shared/client/index.ts';
+import { ApprovalBadge } from '../agents/approval.tsx';
 import { nameIn } from '../agents/names.ts';
 import { useWrite } from '../agents/queries.ts';
 import { useAccess } from '../app/access.ts';
 import { agentPlace, linkTo } from '../app/place.ts';
+import { useSubmit } from '../forms/submit.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Button } from '../ui/button.tsx';
 import { Switch } from '../ui/switch.tsx';
 import { toast } from '../ui/toasts.tsx';
-import { explain, useWords } from '../words/index.ts';
+import { useWords } from '../words/index.ts';
+import { forks, leadingTo } from './graph.ts';
 
 /** What every card of one hierarchy shares. */
 export interface Hierarchy {
   tree: AgentTree;
-  edit(attachment: Attachment): void;
-  detach(attachment: Attachment): void;
+  /** The workspace's attachments, which may lead into the tree from outside it. */
+  all: Attachment[];
+  open(dialog: 'edit' | 'detach' | 'flip', attachment: Attachment): void;
 }
 
-export function AttachmentCard({ attachment, tree, edit, detach }: Hierarchy & { attachment: Attachment }): ReactNode {
+interface Props extends Hierarchy {
+  attachment: Attachment;
+  /** The attachments through which this one is reached, nearest first. */
+  above: Attachment[];
+}
+
+/** What the switch means here, which is not always what it means at the top. */
+function Memory({ attachment, above, tree, shared }: Props & { shared: boolean }): ReactNode {
+  const t = useWords();
+  const parent = tree.agents.find(({ id }) => id === attachment.parent);
+  const isolated = above.find(({ sessionMode }) => sessionMode === 'isolated');
+  if (parent?.endpoint) return <p className="caution">{t.mode.neverCalled(parent.name)}</p>;
+  if (shared && isolated) return <p>{t.mode.withinOneCall(isolated.name)}</p>;
+  return (
+    <>
+      <p>{shared ? t.mode.isOn : t.mode.isOff}</p>
+      <p>{t.mode.holds}</p>
+    </>
+  );
+}
+
+export function AttachmentCard(props: Props): ReactNode {
+  const { attachment, tree, all, open } = props;
   const t = useWords();
   const { client } = useAccess();
   const write = useWrite();
-  const { parent, id, etag, name, target } = attachment;
-  const flip = useMutation({
-    mutationFn: (sessionMode: SessionMode) =>
-      write(client.attachments.patch(parent, id, { sessionMode }, { ifMatch: etag })),
-    onSuccess: () => toast(t.canvas.saved),
-    onError: (error) => toast(`${t.canvas.notSaved} ${explain(t, error)}`, 'danger'),
+  const { parent, id, name, target } = attachment;
+  const [asked, setAsked] = useState<SessionMode>();
+  const flipping = useSubmit({
+    name: `flip ${parent}/${id}`,
+    title: name,
+    toasts: true,
+    send: (_, sessionMode: SessionMode) => write(client.attachments.patch(parent, id, { sessionMode })),
+    done: () => toast(t.canvas.saved),
   });
+  function flip(on: boolean): void {
+    if (forks(leadingTo(parent, all))) return open('flip', attachment);
+    setAsked(on ? 'shared' : 'isolated');
+    flipping.submit(on ? 'shared' : 'isolated');
+  }
   // The asked-for mode shows only while it is being saved, so a failure rolls back by itself.
-  const shared = (flip.isPending ? flip.variables : attachment.sessionMode) === 'shared';
+  const shared = ((flipping.busy && asked) || attachment.sessionMode) === 'shared';
   const targetName = nameIn(tree, target);
   return (
     <article className="surface attachment" aria-label={name}>
@@ -41,9 +73,12 @@ export function AttachmentCard({ attachment, tree, edit, detach }: Hierarchy & {
           <h3 className="clip" title={name}>
             {name}
           </h3>
+          <div className="row">
           <a className="clip" href={linkTo(agentPlace(target))}>
             {targetName}
           </a>
+          <ApprovalBadge approval={attachment.approval} />
+          </div>
         </div>
         <div className="row tight">
           <Button
@@ -52,7 +87,7 @@ export function AttachmentCard({ attachment, tree, edit, detach }: Hierarchy & {
             icon={<Pencil />}
             label={t.common.editNamed(name)}
             needs="configure"
-            onClick={() => edit(attachment)}
+            onClick={() => open('edit', attachment)}
           />
           <Button
             look="quiet"
@@ -60,7 +95,7 @@ export function AttachmentCard({ attachment, tree, edit, detach }: Hierarchy & {
             icon={<Unlink />}
             label={t.canvas.detachNamed(name)}
             needs="configure"
-            onClick={() => detach(attachment)}
+            onClick={() => open('detach', attachment)}
           />
         </div>
       </div>
@@ -69,16 +104,11 @@ export function AttachmentCard({ attachment, tree, edit, detach }: Hierarchy & {
       </p>
       <Switch
         label={t.mode.label}
-        hint={
-          <>
-            <p>{shared ? t.mode.isOn : t.mode.isOff}</p>
-            <p>{t.mode.holds}</p>
-          </>
-        }
+        hint={<Memory {...props} shared={shared} />}
         needs="configure"
-        busy={flip.isPending}
+        busy={flipping.busy}
         on={shared}
-        onValue={(on) => flip.mutate(on ? 'shared' : 'isolated')}
+        onValue={flip}
       />
     </article>
   );

@@ -1,5 +1,5 @@
 import '@xyflow/react/base.css';
-import { Background, Handle, type NodeProps, Panel, Position, ReactFlow, useReactFlow } from '@xyflow/react';
+import { Background, BaseEdge, type EdgeProps, getSmoothStepPath, Handle, type NodeProps, Panel, Position, ReactFlow, useReactFlow } from '@xyflow/react';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
 import { createContext, type FocusEvent, type ReactNode, use, useState } from 'react';
 import { ModelBadge } from '../agents/model-badge.tsx';
@@ -7,9 +7,9 @@ import { Avatar } from '../ui/avatar.tsx';
 import { Button } from '../ui/button.tsx';
 import { useWords } from '../words/index.ts';
 import { AttachmentCard, type Hierarchy } from './attachment-card.tsx';
-import { arrange, type CardNode, keyOf } from './layout.ts';
+import { arrange, CARD, type CardEdge, type CardNode, GAP, keyOf, MARGIN, opening } from './layout.ts';
 
-const FIT = { padding: '28px', maxZoom: 1 } as const;
+const FIT = { padding: `${MARGIN}px`, maxZoom: 1 } as const;
 
 /** Cards read their data from here. Were it in the nodes, each save would measure them anew and drop the focus. */
 const HierarchyContext = createContext<Hierarchy | undefined>(undefined);
@@ -34,7 +34,9 @@ function RootNode(): ReactNode {
 function AttachmentNode({ id, data }: NodeProps<CardNode>): ReactNode {
   const hierarchy = use(HierarchyContext) as Hierarchy;
   const flow = useReactFlow();
-  const attachment = hierarchy.tree.attachments.find((one) => keyOf(one) === data.attachment);
+  const [attachment, ...above] = data.path
+    .flatMap((key) => hierarchy.tree.attachments.filter((one) => keyOf(one) === key))
+    .reverse();
 
   /** The keyboard may reach a card that is out of view. */
   function reveal({ target, currentTarget }: FocusEvent): void {
@@ -50,14 +52,24 @@ function AttachmentNode({ id, data }: NodeProps<CardNode>): ReactNode {
     attachment && (
       <div className="attachment-node" onFocusCapture={reveal}>
         <Handle type="target" position={Position.Top} isConnectable={false} aria-hidden />
-        <AttachmentCard attachment={attachment} {...hierarchy} />
+        <AttachmentCard attachment={attachment} above={above} {...hierarchy} />
         <Handle type="source" position={Position.Bottom} isConnectable={false} aria-hidden />
       </div>
     )
   );
 }
 
+/** To a card in a later row, the line runs down the gap on the left of its column. */
+function Line({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<CardEdge>): ReactNode {
+  const step = (from: [number, number], to: [number, number], centerY: number): string =>
+    getSmoothStepPath({ sourceX: from[0], sourceY: from[1], targetX: to[0], targetY: to[1], centerY, borderRadius: 12, offset: 0 })[0];
+  const gap: [number, number] = [targetX - (CARD.width + GAP.x) / 2, sourceY + GAP.y];
+  const first = step([sourceX, sourceY], data?.wrapped ? gap : [targetX, targetY], sourceY + GAP.y / 2);
+  return <BaseEdge path={data?.wrapped ? first + step(gap, [targetX, targetY], targetY - GAP.y / 2) : first} />;
+}
+
 const NODE_TYPES = { root: RootNode, attachment: AttachmentNode };
+const EDGE_TYPES = { line: Line };
 
 function Zoom(): ReactNode {
   const t = useWords();
@@ -71,9 +83,10 @@ function Zoom(): ReactNode {
   );
 }
 
-function Drawing({ tree }: Pick<Hierarchy, 'tree'>): ReactNode {
+function Drawing({ tree, frame }: Pick<Hierarchy, 'tree'> & { frame: HTMLElement }): ReactNode {
   const t = useWords();
   const [{ nodes, edges }] = useState(() => arrange(tree));
+  const [viewport] = useState(() => opening(nodes, frame.getBoundingClientRect()));
   const modeOf = ({ data }: (typeof edges)[number]): string | undefined =>
     tree.attachments.find((one) => keyOf(one) === data?.attachment)?.sessionMode;
   return (
@@ -82,15 +95,14 @@ function Drawing({ tree }: Pick<Hierarchy, 'tree'>): ReactNode {
       nodes={nodes}
       edges={edges.map((edge) => ({
         ...edge,
-        type: 'smoothstep',
+        type: 'line',
         className: modeOf(edge),
         zIndex: modeOf(edge) === 'shared' ? 0 : -1,
-        pathOptions: { borderRadius: 14 },
         domAttributes: { 'aria-hidden': true },
       }))}
       nodeTypes={NODE_TYPES}
-      fitView
-      fitViewOptions={FIT}
+      edgeTypes={EDGE_TYPES}
+      defaultViewport={viewport}
       minZoom={0.1}
       maxZoom={1.5}
       nodesDraggable={false}
@@ -109,11 +121,12 @@ function Drawing({ tree }: Pick<Hierarchy, 'tree'>): ReactNode {
 }
 
 export function Canvas(hierarchy: Hierarchy): ReactNode {
+  const [frame, setFrame] = useState<HTMLElement | null>(null);
   const shape = hierarchy.tree.attachments.map((one) => `${keyOf(one)}>${one.target}`).join();
   return (
     <HierarchyContext value={hierarchy}>
-      <div className="canvas">
-        <Drawing key={shape} tree={hierarchy.tree} />
+      <div className="canvas" ref={setFrame}>
+        {frame && <Drawing key={shape} tree={hierarchy.tree} frame={frame} />}
       </div>
     </HierarchyContext>
   );

@@ -1,16 +1,18 @@
 import { Network } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import type { Agent, Attachment } from '../../../../shared/client/index.ts';
-import { useTree, useWrite } from '../agents/queries.ts';
-import { useAccess, useRefusal } from '../app/access.ts';
+import { useTree } from '../agents/queries.ts';
+import { useAttachments } from '../agents/uses.tsx';
+import { useRefusal } from '../app/access.ts';
 import { go, usePlace } from '../app/place.ts';
-import { FormDialog } from '../ui/dialog.tsx';
 import { Segments } from '../ui/segments.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { AttachDialog } from './attach-dialog.tsx';
 import { AttachmentCard, type Hierarchy } from './attachment-card.tsx';
 import { Canvas } from './canvas.tsx';
+import { DetachDialog, FlipDialog } from './card-dialogs.tsx';
+import { leadingTo } from './graph.ts';
 
 function List(hierarchy: Hierarchy): ReactNode {
   const t = useWords();
@@ -25,7 +27,7 @@ function List(hierarchy: Hierarchy): ReactNode {
             {attachments
               .filter(({ parent }) => parent === id)
               .map((attachment) => (
-                <AttachmentCard key={attachment.id} attachment={attachment} {...hierarchy} />
+                <AttachmentCard key={attachment.id} attachment={attachment} above={leadingTo(id, attachments)} {...hierarchy} />
               ))}
           </div>
         </div>
@@ -39,7 +41,7 @@ function Drawn(hierarchy: Hierarchy): ReactNode {
   const place = usePlace();
   const refusal = useRefusal('configure');
   // On a phone the whole canvas would be too small to read.
-  const view = place.view ?? (matchMedia('(width < 760px)').matches ? 'list' : 'canvas');
+  const view = place.view ?? (matchMedia('(width < 760px) or (height < 560px)').matches ? 'list' : 'canvas');
   if (hierarchy.tree.attachments.length === 0) {
     return <Empty icon={<Network />} title={t.canvas.none} text={t.canvas.noneText} />;
   }
@@ -63,25 +65,16 @@ function Drawn(hierarchy: Hierarchy): ReactNode {
 }
 
 export default function SubAgents({ agent }: { agent: Agent }): ReactNode {
-  const t = useWords();
-  const { client } = useAccess();
-  const write = useWrite();
-  const [editing, edit] = useState<Attachment>();
-  const [detaching, detach] = useState<Attachment>();
+  const all = useAttachments().data;
+  const [opened, setOpened] = useState<{ dialog: string; attachment: Attachment }>();
+  const open: Hierarchy['open'] = (dialog, attachment) => setOpened({ dialog, attachment });
+  const close = (): void => setOpened(undefined);
   return (
     <>
-      <Loaded query={useTree(agent.id)}>{(tree) => <Drawn tree={tree} edit={edit} detach={detach} />}</Loaded>
-      {editing && <AttachDialog parent={editing.parent} seen={editing} onClose={() => edit(undefined)} />}
-      {detaching && (
-        <FormDialog
-          title={t.canvas.detachNamed(detaching.name)}
-          lead={t.canvas.detachText}
-          action={t.canvas.detach}
-          danger
-          submit={() => write(client.attachments.delete(detaching.parent, detaching.id, { ifMatch: detaching.etag }))}
-          onClose={() => detach(undefined)}
-        />
-      )}
+      <Loaded query={useTree(agent.id)}>{(tree) => <Drawn tree={tree} all={all ?? tree.attachments} open={open} />}</Loaded>
+      {opened?.dialog === 'edit' && <AttachDialog parent={opened.attachment.parent} seen={opened.attachment} onClose={close} />}
+      {opened?.dialog === 'detach' && <DetachDialog attachment={opened.attachment} onClose={close} />}
+      {opened?.dialog === 'flip' && <FlipDialog attachment={opened.attachment} onClose={close} />}
     </>
   );
 }

@@ -3,6 +3,17 @@ import type { Attempt } from './attempt.ts';
 import type { Draft } from './drafts.ts';
 import { Conflict } from './errors.ts';
 import { same } from './same.ts';
+import { listIn } from './typed.ts';
+
+/** The service may give back what was typed in another spelling: trimmed, or as JSON that is laid out anew. */
+function meaning(typed: unknown): unknown {
+  if (typeof typed !== 'string') return typed;
+  try {
+    return JSON.parse(typed);
+  } catch {
+    return listIn(typed);
+  }
+}
 
 /** Whether someone else has given one of the edited fields a third value: neither the old one nor the user's. */
 export function clashes<Values extends object>(
@@ -10,7 +21,7 @@ export function clashes<Values extends object>(
   now: Values,
 ): boolean {
   const fields = Object.keys(changed) as (keyof Values)[];
-  return fields.some((field) => !same(now[field], from[field]) && !same(now[field], changed[field]));
+  return fields.some((field) => !same(now[field], from[field]) && !same(meaning(now[field]), meaning(changed[field])));
 }
 
 interface Edit<Thing> {

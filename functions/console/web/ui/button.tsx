@@ -8,17 +8,19 @@ export interface GuardProps extends ComponentProps<'button'> {
   /** The scope that the action needs. */
   needs?: Scope;
   busy?: boolean;
+  /** There is nothing for it to do. Unlike `disabled`, this does not take the focus from it. */
+  idle?: boolean;
 }
 
 /** A button that a key's scopes may forbid. It then stays focusable, so that keyboard and touch get the reason too. */
-export function Guarded({ needs, busy, onClick, title, ...rest }: GuardProps): ReactNode {
+export function Guarded({ needs, busy, idle, onClick, title, ...rest }: GuardProps): ReactNode {
   const refusal = useRefusal(needs);
   const click = (event: MouseEvent<HTMLButtonElement>): void => {
-    if (refusal || busy) event.preventDefault();
+    if (refusal || busy || idle) event.preventDefault();
     else onClick?.(event);
     if (refusal) toast(refusal, 'info');
   };
-  const blocked = Boolean(refusal || busy) || undefined;
+  const blocked = Boolean(refusal || busy || idle) || undefined;
   return (
     <button type="button" {...rest} aria-disabled={blocked} aria-busy={busy} title={refusal ?? title} onClick={click} />
   );
