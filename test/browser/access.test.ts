@@ -1,8 +1,14 @@
 import { expect, test } from 'vitest';
+import { createSignInCodes } from '../../infra/local/sign-in-code.ts';
+import { answering, receiver, verified } from '../stack/webhooks/receiver.ts';
+import { loseAnswers } from './network.ts';
 import { button, confirm, counts, expectAccessible, goTo, send, shows, startConsole } from './console.ts';
 
+let now = Date.now();
+const codes = createSignInCodes(() => now);
+
 // All of this file runs under a stage prefix, as on AWS.
-const { stack, client, visit, open } = await startConsole({ stage: 'prod' });
+const { stack, client, visit, open } = await startConsole({ stage: 'prod', extraRoutes: [codes.route] });
 await client.delegate({ thread: 'seen', parent: 'hello', attachment: 'shared', prompt: 'The code word is plum.' });
 
 test('the page is served under a strict policy, and its assets are kept for good', async () => {
@@ -21,7 +27,7 @@ test('the page is served under a strict policy, and its assets are kept for good
   }
 });
 
-test('at the stage with no slash, a key signs in by keyboard, stays if asked to, and signs out', async () => {
+test('at the stage with no slash, a key signs in by keyboard, stays if asked to, and signs out every tab', async () => {
   const page = await visit(`${stack.url}#/agents/planner/sub-agents`);
   await page.getByLabel('API key').fill('wrong');
   await page.keyboard.press('Enter');
@@ -37,9 +43,27 @@ test('at the stage with no slash, a key signs in by keyboard, stays if asked to,
   // The first stop skips the menu.
   for (const key of ['Tab', 'Enter', 'Tab']) await other.keyboard.press(key);
   expect(await other.evaluate('document.activeElement.innerText')).toBe('New agent');
-  await button(other, 'Sign out').click();
+
+  await other.goto(`${stack.url}/#key=outdated`);
+  await shows(other.getByRole('status'), 'That sign-in link no longer works');
+  await shows(other.getByRole('main'), 'Planner');
+  await other.goto(`${stack.url}/#key=${stack.key}`);
+  await shows(other.getByRole('main'), 'Planner');
+
+  await button(page, 'Sign out').click();
+  await shows(other.getByRole('heading'), 'Sign in');
   await other.reload();
   await shows(other.getByRole('heading'), 'Sign in');
+});
+
+test('the code in a link signs in once, and not after a quarter of an hour', async () => {
+  const [code, late] = [codes.issue(stack.key), codes.issue(stack.key)];
+  const page = await visit(`${stack.url}/#code=${code}`);
+  await button(page, 'Sign out').click();
+  await page.goto(`${stack.url}/#code=${code}`);
+  await shows(page.getByRole('alert'), 'has been used, or has expired');
+  now += 15 * 60_000;
+  expect((await fetch(`${stack.url}/sign-in`, { method: 'POST', body: late })).status).toBe(401);
 });
 
 test('a key is made, shown once and revoked, which signs its holder out', async () => {
@@ -47,13 +71,17 @@ test('a key is made, shown once and revoked, which signs its holder out', async 
   await button(page, 'New key').click();
   await page.getByLabel('Name').fill('Support');
   await page.getByRole('checkbox', { name: /^Run/ }).check();
+  await page.getByLabel('Expires').selectOption('In 7 days');
   await button(page, 'Create key').click();
   const key = await page.getByRole('dialog').getByText(/^st_/).innerText();
   await confirm(page, 'Done');
   await shows(page.getByRole('listitem'), 'Support');
   await expectAccessible(page);
   expect(await page.content()).not.toContain(key);
-  expect(await client.keys.list().all()).toMatchObject([{ name: 'Support', scopes: ['read', 'run'] }]);
+  const [made] = await client.keys.list().all();
+  expect(made).toMatchObject({ name: 'Support', scopes: ['read', 'run'] });
+  expect(Math.round((Date.parse(made.expiresAt) - Date.parse(made.createdAt)) / 86_400_000)).toBe(7);
+  await shows(page.getByRole('listitem'), 'Expires');
 
   const holder = await visit(`${stack.url}/#key=${key}`);
   await shows(holder.getByRole('main'), 'Planner');
@@ -61,7 +89,71 @@ test('a key is made, shown once and revoked, which signs its holder out', async 
   await goTo(holder, '/threads?thread=seen');
   await button(page, 'Revoke Support').click();
   await confirm(page, 'Revoke');
+  await expect.poll(() => page.evaluate('document.activeElement.tagName')).toBe('H1');
   await shows(holder.getByRole('alert'), 'has been revoked');
+});
+
+test("an owner's key is made, found and erased, and revoking one's own key signs out", async () => {
+  const { key } = await client.keys.create({ scopes: ['run', 'admin'], name: 'Mine' });
+  const page = await open('/keys', { key });
+  await button(page, 'New key').click();
+  await page.getByLabel('This key is for one end user').check();
+  await page.getByLabel('Owner', { exact: true }).fill('user-42');
+  await button(page, 'Create key').click();
+  await shows(page.getByRole('alert'), 'Choose at least one agent');
+  await page.getByRole('checkbox', { name: 'Hello' }).check();
+  await page.getByLabel('Tokens in a day').fill('5000');
+  await expectAccessible(page);
+  await button(page, 'Create key').click();
+  await confirm(page, 'Done');
+  const keys = () => client.keys.list({ owner: 'user-42' }).all();
+  expect(await keys()).toMatchObject([{ agents: ['hello'], dailyTokens: 5000 }]);
+
+  await page.getByLabel('Find an owner').fill('user-42');
+  await page.keyboard.press('Enter');
+  await button(page, 'Erase owner').click();
+  await confirm(page, 'Erase owner');
+  await shows(page.getByRole('status'), 'user-42 is being erased');
+
+  await button(page, 'Revoke Mine').click();
+  await confirm(page, 'Revoke');
+  await shows(page.getByRole('heading'), 'Sign in');
+});
+
+test('a webhook is made though its answer is lost, and a failed delivery is listed and sent again', async () => {
+  const hook = receiver(answering(500));
+  const page = await open('/webhooks');
+  await loseAnswers(page, '**/v1/webhooks/billing');
+  await button(page, 'New webhook').click();
+  await page.getByLabel('Name').fill('Billing');
+  await page.getByLabel('URL').fill(hook.url);
+  await button(page, 'Create webhook').click();
+  const secret = await page.getByText(/^whsec_/).innerText();
+  await confirm(page, 'Done');
+  expect(await client.webhooks.list().all()).toMatchObject([{ id: 'billing' }]);
+
+  await client.sendMessage({ thread: 'hooked', agent: 'listener', prompt: 'Hello.' });
+  expect(verified(secret, await hook.heard())).toMatchObject({ type: 'run.ended' });
+  await expect.poll(() => client.webhooks.deliveries('billing').all()).toHaveLength(1);
+  await page.reload();
+  await shows(page.getByRole('listitem'), 'The receiver answered 500');
+  await expectAccessible(page);
+  hook.answer = () => 'ok';
+  await Promise.all([page.waitForRequest('**/resend'), button(page, 'Send again').click()]);
+  await shows(page.getByRole('article'), 'No failed deliveries');
+
+  await button(page, 'Edit billing').click();
+  await page.getByLabel('A run ends').uncheck();
+  await client.webhooks.put('billing', { url: hook.url, agents: ['gone'] });
+  await confirm(page, 'Save');
+  expect(await client.webhooks.get('billing')).toMatchObject({ events: ['run.pending'], agents: ['gone'] });
+  await button(page, 'Replace the secret of billing').click();
+  await button(page, 'Replace the secret').click();
+  expect(await page.getByText(/^whsec_/).innerText()).not.toBe(secret);
+  await confirm(page, 'Done');
+  await button(page, 'Delete billing').click();
+  await confirm(page, 'Delete webhook');
+  await shows(page.getByRole('main'), 'No webhooks yet');
 });
 
 test('a read-only key sees everything, and each control that it may not use says why', async () => {

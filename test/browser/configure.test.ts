@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { button, confirm, counts, expectAccessible, goTo, isInView, SWITCH, shows, startConsole } from './console.ts';
+import { holdWrite } from './network.ts';
 
 const { client, open } = await startConsole({
   env: { SUBTHREAD_TOOL_FUNCTIONS: `orders=${join(import.meta.dirname, '../stack/tools/order-function.mjs')}` },
@@ -17,6 +18,8 @@ const modeOf = async (parent: string, id: string) => (await client.attachments.g
 test('from the menu, an agent is made and given sub-agents, with the switch set in the dialog', async () => {
   const page = await open('/keys');
   await page.getByRole('link', { name: 'Agents' }).click();
+  await page.getByLabel('Search agents').fill('HÉLLO');
+  await counts(page.getByRole('listitem'), 1);
   await button(page, 'New agent').click();
   await page.getByLabel('Name').fill('Équipe Nord');
   await confirm(page, 'Create agent');
@@ -96,23 +99,41 @@ test("a failed flip rolls back and says why, and another person's edit stands", 
   await team('shared-desk');
   const page = await open('/agents/shared-desk/sub-agents');
   const toggle = page.getByRole('switch');
-  const held = Promise.withResolvers<void>();
-  await page.route('**/attachments/notes', (route) => held.promise.then(() => route.abort()), { times: 1 });
+  const release = await holdWrite(page, '**/attachments/notes');
   await toggle.click();
   await expect.poll(() => toggle.isChecked()).toBe(true);
-  held.resolve();
-  await shows(page.getByRole('status'), 'Not saved. The service cannot be reached');
+  release('write_conflict');
+  await shows(page.getByRole('status'), 'notes: Others are changing this');
   await expect.poll(() => toggle.isChecked()).toBe(false);
 
   await client.attachments.patch('shared-desk', 'notes', { description: 'Theirs.' });
   await toggle.click();
-  await shows(page.getByRole('status'), 'Someone else changed this');
   await shows(page.getByRole('article'), 'Theirs.');
-  await expect.poll(() => toggle.isChecked()).toBe(false);
-  expect(await modeOf('shared-desk', 'notes')).toBe('isolated');
+  expect(await modeOf('shared-desk', 'notes')).toBe('shared');
 });
 
-test('a cycle is refused in the dialog, which keeps what was typed, and so is deleting an attached agent', async () => {
+test('a card says what its switch means where it stands, and names all that a change of it reaches', async () => {
+  await team('middle');
+  await team('outsider', { help: 'middle' });
+  await team('upper', { once: 'middle' });
+  await client.agents.put('service', { name: 'Service', endpoint: { url: `${client.url}/examples/draw` } });
+  await client.attachments.put('service', 'idle', { target: 'listener', description: 'd' });
+  await client.attachments.put('upper', 'outside', { target: 'service', description: 'd' });
+  const page = await open('/agents/upper/sub-agents?view=list');
+  await shows(page.getByRole('article', { name: 'idle' }), 'Service is an HTTP endpoint, so it cannot call');
+
+  const [card, dialog] = [page.getByRole('article', { name: 'notes' }), page.getByRole('dialog')];
+  await button(card, 'Detach notes').click();
+  await shows(dialog.getByRole('link'), 'outsider\nupper');
+  await confirm(page, 'Cancel');
+  await card.getByRole('switch').click();
+  await shows(dialog.getByRole('link'), 'outsider\nupper');
+  expect(await modeOf('middle', 'notes')).toBe('isolated');
+  await confirm(page, 'Turn on');
+  await shows(card, 'Remembers only within one call of “once”');
+});
+
+test('a cycle is refused in the dialog, which keeps what was typed, and deleting an agent first names its users and its work', async () => {
   const page = await open('/agents/writer');
   await button(page, 'Attach sub agent').click();
   await page.getByLabel('Skill name').fill('Back');
@@ -127,8 +148,15 @@ test('a cycle is refused in the dialog, which keeps what was typed, and so is de
   await goTo(page, '/agents/researcher');
   await shows(page.getByRole('heading', { level: 1 }), 'Researcher');
   await button(page, 'Delete agent').click();
-  await button(page.getByRole('dialog'), 'Delete agent').click();
-  await shows(page.getByRole('alert'), 'Planner uses this agent');
+  await shows(page.getByRole('dialog').getByRole('listitem'), 'Planner, as “Market study”');
+  await counts(button(page.getByRole('dialog'), 'Delete agent'), 0);
+
+  await client.agents.put('asker', { tools: [{ type: 'client', name: 'ask', description: 'd', inputSchema: {} }] });
+  await client.sendMessage({ thread: 'asked', agent: 'asker', prompt: '/call ask {}' }, { until: 'pending' });
+  await goTo(page, '/agents/asker');
+  await shows(page.getByRole('heading', { level: 1 }), 'asker');
+  await button(page, 'Delete agent').click();
+  await shows(page.getByRole('dialog').getByRole('link'), 'asked');
 });
 
 test("an agent's edit outlives a change of tab, joins an edit of other fields, and yields to one of the same", async () => {
@@ -150,14 +178,28 @@ test("an agent's edit outlives a change of tab, joins an edit of other fields, a
   await instructions.fill('Mine again.');
   await client.agents.patch('editable', { instructions: 'Theirs.' });
   await button(page, 'Save').click();
-  await shows(page.getByRole('alert'), 'Someone else changed this');
+  await shows(page.getByRole('alert'), 'Someone else has changed this');
   expect(await instructions.inputValue()).toBe('Mine again.');
   await button(page, 'Discard').click();
   await expect.poll(() => instructions.inputValue()).toBe('Theirs.');
 
-  await page.getByLabel('Model').fill('nobody/model');
+  await page.getByText('Advanced').click();
+  await page.getByLabel('Fallback models').fill('offline/echo');
+  await page.getByLabel('Temperature').fill('0');
+  await page.getByLabel('Reasoning effort').selectOption('low');
+  await page.getByLabel('Output schema').fill('{"type":"object"}');
   await button(page, 'Save').click();
-  await shows(page.getByRole('alert'), '"nobody" is no provider');
+  await counts(button(page, 'Discard'), 0);
+  await page.getByLabel('Reasoning effort').selectOption('');
+  await button(page, 'Save').click();
+  await counts(button(page, 'Discard'), 0);
+  expect(await client.agents.get('editable')).toMatchObject({
+    instructions: 'Theirs.',
+    fallbackModels: ['offline/echo'],
+    temperature: 0,
+    reasoningEffort: null,
+    outputSchema: { type: 'object' },
+  });
 
   await button(page, 'Delete agent').click();
   await confirm(page, 'Delete agent');
@@ -198,22 +240,55 @@ test('tools are added, edited and removed, and their secret headers are kept uns
   expect(await toolsOf()).toEqual([{ type: 'deliverables' }]);
 });
 
-test("a Lambda tool is shown and kept, and another tool's headers outlast a new name and path", async () => {
-  const named = { description: 'Finds.', inputSchema: {} };
-  const lambda = { ...named, type: 'lambda', name: 'find_order', function: 'orders', secrets: ['shop'] };
+test('client and Lambda tools are added, a tool gets an approval, and a save changes nothing else', async () => {
   const headers = { 'X-Token': '{{secrets.shop}}' };
-  await client.agents.put('shop', {
-    tools: [lambda, { ...named, type: 'http', name: 'old', url: `${client.url}/old`, headers }],
+  const { tools } = await client.agents.put('shop', {
+    temperature: 0.3,
+    tools: [
+      { type: 'mcp', url: `${client.url}/mcp`, allow: [], approval: ['a tool, oddly named'] },
+      { type: 'http', name: 'old', description: 'Finds.', inputSchema: {}, url: `${client.url}/old`, headers },
+    ],
   });
   const page = await open('/agents/shop/tools');
-  await shows(page.getByRole('listitem').filter({ hasText: 'find_order' }), 'Lambda: orders');
-
+  await button(page, /^Edit 127/).click();
+  await confirm(page, 'Save');
   await button(page, 'Edit old').click();
   await page.getByLabel('Name').fill('new');
   await page.getByLabel('URL').fill(`${client.url}/new`);
+  await page.getByLabel('Approval').selectOption('owner');
   await confirm(page, 'Save');
-  expect((await client.agents.get('shop')).tools).toEqual([
-    lambda,
-    expect.objectContaining({ name: 'new', secretNames: ['shop'] }),
-  ]);
+
+  for (const type of ['client', 'lambda']) {
+    await button(page, 'Add tool').click();
+    await page.getByLabel('Kind of tool').selectOption(type);
+    await page.getByLabel('Name').fill(type);
+    await page.getByLabel('When to use it').fill('Sometimes.');
+    if (type === 'lambda') {
+      await page.getByLabel('Function').selectOption('orders');
+      await page.getByLabel('Secrets that it is sent').fill('shop, till');
+      await page.getByLabel('Approval').selectOption('always');
+      await expectAccessible(page);
+    }
+    await confirm(page, 'Save');
+  }
+  expect(await client.agents.get('shop')).toMatchObject({
+    temperature: 0.3,
+    tools: [
+      tools[0],
+      { name: 'new', secretNames: ['shop'], approval: 'owner' },
+      { type: 'client', name: 'client' },
+      { type: 'lambda', function: 'orders', secrets: ['shop', 'till'], approval: true },
+    ],
+  });
+});
+
+test('on a phone, Tab never hides a field under the Save bar, and every control is large enough to tap', async () => {
+  const page = await open('/agents/hello/limits', { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true });
+  await page.getByLabel('Steps', { exact: true }).fill('9');
+  for (let field = 0; field < 8; field++) {
+    await page.keyboard.press('Tab');
+    expect(await isInView(page.locator('input:focus'))).toBe(true);
+  }
+  const small = (all: HTMLElement[]) => all.filter((one) => Math.min(one.offsetWidth, one.offsetHeight) < 44).map((one) => one.outerHTML);
+  expect(await page.locator(':is(a, button, input):visible').evaluateAll(small)).toEqual([]);
 });

@@ -6,7 +6,7 @@ import { startTestStack } from '../support/stack.ts';
 
 /** A stack with the agents that `npm start` installs, and a client with its root key. */
 export async function startExampleStack(options: Partial<StackOptions> = {}) {
-  const stack = await startTestStack({ extraRoutes: EXAMPLE_ROUTES, ...options });
+  const stack = await startTestStack({ ...options, extraRoutes: [...EXAMPLE_ROUTES, ...(options.extraRoutes ?? [])] });
   const client = new SubthreadClient({ url: stack.url, key: stack.key });
   await keepExamples(client, stack.data);
   return { stack, client };

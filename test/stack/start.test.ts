@@ -43,6 +43,9 @@ describe('subthread dev', () => {
     const first = await start({ data });
     expect(first.key).toBe(readFileSync(join(data, 'admin-key'), 'utf8').trim());
     expect((await first.call('GET', '/v1/providers')).body.providers).toMatchObject([{ id: 'offline' }]);
+    const [, code] = /^ {2}Console +\S+#code=(\w+)$/m.exec(first.output.stdout);
+    const redeem = async () => (await fetch(`${first.url}/sign-in`, { method: 'POST', body: code })).json();
+    expect([await redeem(), await redeem()]).toMatchObject([{ key: first.key }, { code: 'unauthorized' }]);
     expect(await first.kill('SIGINT')).toMatchObject({ code: 0, stderr: '' });
 
     const second = await start({ data });
