@@ -86,9 +86,20 @@ async function write(
   return withETag(viewAttachment(written), { created: !before });
 }
 
-type Ids = 'listAttachments' | 'getAttachment' | 'putAttachment' | 'patchAttachment' | 'deleteAttachment';
+type Ids =
+  'searchAttachments' | 'listAttachments' | 'getAttachment' | 'putAttachment' | 'patchAttachment' | 'deleteAttachment';
 
 export const attachments: Handlers<Ids> = {
+  async searchAttachments({ workspace, query }) {
+    const json = await page(query, {
+      name: 'all-attachments',
+      list: (from) => workspace.listAttachments(from),
+      keep: ({ target }) => query.target === undefined || target === query.target,
+      view: viewAttachment,
+    });
+    return { json };
+  },
+
   async listAttachments({ workspace, params, query }) {
     const documents = workspace.attachmentsOf((await findAgent(workspace, params.agent)).id);
     return {

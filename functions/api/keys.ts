@@ -3,11 +3,13 @@ import { Problem } from '../../shared/contract/problem.ts';
 import { hashKey, mintKey, workspaceOfKey } from '../../shared/http/auth.ts';
 import type { Call, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
+import { idempotencyKeyOf } from '../../shared/http/submitter.ts';
 import { hasExpired } from '../../shared/store/keys.ts';
 import type { StoredKey } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
 import { viewRestrictions } from '../../shared/views/key.ts';
 import { timestamp } from '../../shared/views/timeline.ts';
+import { untilWritten } from './versioned.ts';
 
 function viewKey(key: StoredKey): Key {
   const { id, name = null, scopes, createdAt } = key;
@@ -44,15 +46,15 @@ export const keys: Handlers<'createKey' | 'listKeys' | 'deleteKey'> = {
     }
 
     const { name, owner, agents, traces, dailyTokens } = body;
-    const id = workspace.keys.newId(owner);
+    // Only a key's hash is kept, so a repeat cannot be given the same key. It gets a new one in the first one's place.
+    const repeatable = idempotencyKeyOf(call);
+    const id = workspace.keys.newId(owner, repeatable && `${caller.keyId} ${repeatable}`);
     const key = mintKey(services, id);
     const restrictions = { expiresAt: expiryOf(call), owner, agents, traces, dailyTokens };
-    const stored = await workspace.keys.replace(
-      id,
-      { hash: hashKey(key), name, scopes: [...new Set(body.scopes)], ...restrictions },
-      undefined,
+    const made = { hash: hashKey(key), name, scopes: [...new Set(body.scopes)], ...restrictions };
+    const stored = await untilWritten(async () =>
+      workspace.keys.replace(id, made, repeatable ? await workspace.keys.get(id) : undefined),
     );
-    if (!stored) throw new Error(`The random key id ${id} is taken`);
     return { json: { ...viewKey(stored), key } };
   },
 

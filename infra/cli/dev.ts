@@ -3,6 +3,7 @@ import { OFFLINE_MODEL } from '../../shared/contract/agents.ts';
 import { curlLine, greeting } from '../local/examples/greeting.ts';
 import { keepExamples } from '../local/examples/install.ts';
 import { EXAMPLE_ROUTES } from '../local/examples/routes.ts';
+import { createSignInCodes } from '../local/sign-in-code.ts';
 import { StartError } from '../local/start-error.ts';
 import { readFlags } from './flags.ts';
 
@@ -38,12 +39,13 @@ export async function run(args: string[]): Promise<void> {
   stopWithNpm();
   const { startStack } = await import('../local/stack.ts');
   const examples = !flags['no-examples'];
+  const codes = createSignInCodes();
   let greeted = '';
   const stack = await startStack({
     port,
     data: flags.data,
     env: process.env,
-    extraRoutes: EXAMPLE_ROUTES,
+    extraRoutes: [...EXAMPLE_ROUTES, codes.route],
     async prepare(starting) {
       const client = new SubthreadClient(starting);
       if (examples && (await keepExamples(client, starting.data))) greeted = `${await greeting(client)}\n`;
@@ -59,7 +61,7 @@ export async function run(args: string[]): Promise<void> {
   const { url, key, data, settings } = stack;
   const model = settings.models.default;
   const facts = {
-    Console: `${url}/#key=${encodeURIComponent(key)}`,
+    Console: `${url}/#code=${codes.issue(key)}`,
     URL: url,
     Key: key,
     Data: data,

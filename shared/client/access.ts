@@ -9,9 +9,10 @@ export class Keys {
     this.#transport = transport;
   }
 
-  /** The answer's `key` is never shown again. */
-  create(input: KeyInput, { signal }: CallOptions = {}): Promise<NewKey> {
-    return this.#transport.json({ method: 'POST', path: '/v1/keys', body: input, repeat: 'unsafe', signal });
+  /** The answer's `key` is never shown again. A repeat with the same `idempotencyKey` replaces the key that it made. */
+  create(input: KeyInput, { idempotencyKey, signal }: CallOptions & { idempotencyKey?: string } = {}): Promise<NewKey> {
+    const headers = { 'Idempotency-Key': idempotencyKey };
+    return this.#transport.json({ method: 'POST', path: '/v1/keys', body: input, headers, repeat: 'unsafe', signal });
   }
 
   list(options?: ListOptions & { workspace?: string; owner?: string }): Listing<Key> {

@@ -90,6 +90,11 @@ export class Attachments {
     return listing(this.#transport, path`/v1/agents/${parent}/attachments`, options);
   }
 
+  /** Those of every agent, or only those that lead to `target`. */
+  search(options?: ListOptions & { target?: string }): Listing<Attachment> {
+    return listing(this.#transport, '/v1/attachments', options);
+  }
+
   async get(parent: string, id: string, { signal }: CallOptions = {}): Promise<Attachment> {
     return this.#transport.json({ path: attachmentPath(parent, id), signal });
   }

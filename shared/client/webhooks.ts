@@ -1,4 +1,5 @@
 import type { Delivery, RotationInput, Webhook, WebhookInput } from '../contract/webhooks.ts';
+import type { WriteOptions } from './agents.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 
@@ -19,9 +20,17 @@ export class Webhooks {
   }
 
   /** Creates or replaces it. Only a new one has its `secret`, which is never shown again. */
-  async put(id: string, body: WebhookInput, { signal }: CallOptions = {}): Promise<Webhook> {
+  async put(id: string, body: WebhookInput, { ifMatch, ifNoneMatch, signal }: WriteOptions = {}): Promise<Webhook> {
+    const headers = { 'If-Match': ifMatch, 'If-None-Match': ifNoneMatch };
     // A repeat of a PUT whose answer was lost would succeed, but without the secret.
-    return this.#transport.json({ method: 'PUT', path: path`/v1/webhooks/${id}`, body, repeat: 'unsafe', signal });
+    return this.#transport.json({
+      method: 'PUT',
+      path: path`/v1/webhooks/${id}`,
+      body,
+      headers,
+      repeat: 'unsafe',
+      signal,
+    });
   }
 
   /** Makes a new `secret`. The earlier ones sign beside it for `overlapSeconds`. */

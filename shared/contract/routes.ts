@@ -92,6 +92,8 @@ export const ROUTES = {
     path: '/v1/keys',
     access: ['admin'],
     summary: 'Create a key',
+    description: 'A repeat with the same Idempotency-Key replaces the key that the first request made.',
+    headers: ['Idempotency-Key'],
     body: KeyInput,
     statuses: [201],
     answer: NewKey,
@@ -178,6 +180,14 @@ export const ROUTES = {
     answer: AgentTree,
   },
 
+  searchAttachments: {
+    ...get,
+    path: '/v1/attachments',
+    access: READ_AGENTS,
+    summary: "List the workspace's attachments",
+    query: PageQuery.extend({ target: Slug.optional() }),
+    answer: pageOf(Attachment),
+  },
   listAttachments: {
     ...get,
     path: `${AGENT}/attachments`,

@@ -6,6 +6,10 @@ import type { ListFrom, Listing } from './listing.ts';
 import { expiring, partitions } from './partitions.ts';
 import type { KeyBody, StoredKey } from './records.ts';
 
+function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 16);
+}
+
 /**
  * A workspace's keys. An owner key's id holds a hash of its owner, after an "o", which sorts behind every hex digit. So
  * one owner's keys stand together, and all of them stand after the workspace's own, with no second item or index.
@@ -20,8 +24,9 @@ export class Keys extends Documents<KeyBody> {
     this.#workspace = workspace;
   }
 
-  newId(owner: string | undefined): string {
-    return this.#prefix(owner) + this.#backend.randomId();
+  /** Random, unless it is to be the same for every request with this `seed`. */
+  newId(owner: string | undefined, seed?: string): string {
+    return this.#prefix(owner) + (seed === undefined ? this.#backend.randomId() : shortHash(seed));
   }
 
   async *ofOwner(owner: string, from?: ListFrom): Listing<StoredKey> {
@@ -34,7 +39,7 @@ export class Keys extends Documents<KeyBody> {
   }
 
   #prefix(owner: string | undefined): string {
-    const hash = owner === undefined ? '' : `o${createHash('sha256').update(owner).digest('hex').slice(0, 16)}`;
+    const hash = owner === undefined ? '' : `o${shortHash(owner)}`;
     return `${this.#workspace}_${hash}`;
   }
 }

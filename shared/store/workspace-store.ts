@@ -54,8 +54,12 @@ export class WorkspaceStore {
     return new Documents(this.#backend, partitions.attachments(this.id), `${parent}#`, attachmentFormat);
   }
 
+  listAttachments(from?: ListFrom): Listing<StoredAttachment> {
+    return new Documents<AttachmentBody>(this.#backend, partitions.attachments(this.id)).list(from);
+  }
+
   allAttachments(): Promise<StoredAttachment[]> {
-    return all(new Documents<AttachmentBody>(this.#backend, partitions.attachments(this.id)).list());
+    return all(this.listAttachments());
   }
 
   thread({ id, inner, owner }: Omit<ThreadRef, 'workspace'> & { owner?: string }): ThreadStore {

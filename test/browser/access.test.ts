@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { createSignInCodes } from '../../infra/local/sign-in-code.ts';
 import { answering, receiver, verified } from '../stack/webhooks/receiver.ts';
-import { loseAnswers } from './network.ts';
 import { button, confirm, counts, expectAccessible, goTo, send, shows, startConsole } from './console.ts';
+import { loseAnswers } from './network.ts';
 
 let now = Date.now();
 const codes = createSignInCodes(() => now);

@@ -283,12 +283,17 @@ test('client and Lambda tools are added, a tool gets an approval, and a save cha
 });
 
 test('on a phone, Tab never hides a field under the Save bar, and every control is large enough to tap', async () => {
-  const page = await open('/agents/hello/limits', { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true });
+  const page = await open('/agents/hello/limits', {
+    viewport: { width: 360, height: 640 },
+    isMobile: true,
+    hasTouch: true,
+  });
   await page.getByLabel('Steps', { exact: true }).fill('9');
   for (let field = 0; field < 8; field++) {
     await page.keyboard.press('Tab');
     expect(await isInView(page.locator('input:focus'))).toBe(true);
   }
-  const small = (all: HTMLElement[]) => all.filter((one) => Math.min(one.offsetWidth, one.offsetHeight) < 44).map((one) => one.outerHTML);
+  const small = (all: HTMLElement[]) =>
+    all.filter((one) => Math.min(one.offsetWidth, one.offsetHeight) < 44).map((one) => one.outerHTML);
   expect(await page.locator(':is(a, button, input):visible').evaluateAll(small)).toEqual([]);
 });

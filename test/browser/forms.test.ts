@@ -5,9 +5,11 @@ import { holdWrite, loseAnswers } from './network.ts';
 
 const { stack, client, open } = await startConsole();
 
-const idsLike = async (stem: string) => (await client.agents.list().all()).map(({ id }) => id).filter((id) => id.startsWith(stem));
+const idsLike = async (stem: string) =>
+  (await client.agents.list().all()).map(({ id }) => id).filter((id) => id.startsWith(stem));
 const field = (page: Page, label: string) => page.getByLabel(label, { exact: true });
-const holds = (page: Page, label: string, value: string) => expect.poll(() => field(page, label).inputValue()).toBe(value);
+const holds = (page: Page, label: string, value: string) =>
+  expect.poll(() => field(page, label).inputValue()).toBe(value);
 
 /** The field has the focus, is marked, and is described by the text. */
 async function expectBeside(page: Page, label: string, text: string) {
@@ -91,7 +93,14 @@ describe('a submit', () => {
   });
 
   test("merges with an edit of another limit or tool, and asks before it replaces someone's secret header", async () => {
-    const tool = (name: string, more = {}) => ({ type: 'http', name, description: 'd', inputSchema: {}, url: `${stack.url}/${name}`, ...more });
+    const tool = (name: string, more = {}) => ({
+      type: 'http',
+      name,
+      description: 'd',
+      inputSchema: {},
+      url: `${stack.url}/${name}`,
+      ...more,
+    });
     await client.agents.put('both', { tools: [tool('a', { headers: { 'X-First': '1' } }), tool('b')] });
     const page = await open('/agents/both/limits');
     await field(page, 'Steps').fill('7');
@@ -101,7 +110,9 @@ describe('a submit', () => {
 
     await page.getByRole('link', { name: 'Tools' }).click();
     await button(page, 'Edit a').click();
-    await client.agents.patch('both', { tools: [tool('a', { headers: { 'X-First': '2' } }), tool('b', { description: 'Theirs.' })] });
+    await client.agents.patch('both', {
+      tools: [tool('a', { headers: { 'X-First': '2' } }), tool('b', { description: 'Theirs.' })],
+    });
     await field(page, 'Secret headers').fill('X-Mine: 3');
     await button(page, 'Save').click();
     await shows(page.getByRole('alert'), 'Someone else has changed this too');

@@ -2,7 +2,9 @@ import type { Page, Route } from 'playwright-core';
 
 function onWrites(page: Page, pattern: string, times: number, handle: (route: Route) => Promise<void>) {
   let left = times;
-  return page.route(pattern, (route) => (route.request().method() !== 'GET' && left-- > 0 ? handle(route) : route.fallback()));
+  return page.route(pattern, (route) =>
+    route.request().method() !== 'GET' && left-- > 0 ? handle(route) : route.fallback(),
+  );
 }
 
 /** The next writes to this path reach the service, and their answers are lost. */
@@ -19,7 +21,11 @@ export async function holdWrite(page: Page, pattern: string) {
   await onWrites(page, pattern, 1, async (route) => {
     const code = await held.promise;
     if (!code) return route.fallback();
-    await route.fulfill({ status: 409, contentType: 'application/problem+json', json: { status: 409, code, detail: code } });
+    await route.fulfill({
+      status: 409,
+      contentType: 'application/problem+json',
+      json: { status: 409, code, detail: code },
+    });
   });
   return (code?: string) => held.resolve(code);
 }

@@ -36,7 +36,8 @@ export function AgentForm<Values extends object>(props: Props<Values>): ReactNod
     name: `${name} of ${agent.id}`,
     title: agent.name,
     draft,
-    send: (attempt) => save(agent, attempt, { conflicts: (now) => clashes(draft, valuesOf(now)), patchOf, headersSince }),
+    send: (attempt) =>
+      save(agent, attempt, { conflicts: (now) => clashes(draft, valuesOf(now)), patchOf, headersSince }),
     done(saved: Agent, here) {
       onSaved?.(saved);
       toast(here ? t.agents.saved : t.problems.about(saved.name, t.agents.saved));

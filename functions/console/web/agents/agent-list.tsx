@@ -8,9 +8,9 @@ import { Page } from '../ui/page.tsx';
 import { Empty, Loaded } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { plainly } from './derive-id.ts';
-import { OrphanedDrafts } from './orphaned-drafts.tsx';
 import { ModelBadge } from './model-badge.tsx';
 import { NewAgentDialog } from './new-agent-dialog.tsx';
+import { OrphanedDrafts } from './orphaned-drafts.tsx';
 import { useAgents } from './queries.ts';
 
 function Tile({ agent }: { agent: Agent }): ReactNode {
@@ -80,7 +80,9 @@ export function AgentList(): ReactNode {
   return (
     <Page title={t.shell.agents} lead={t.agents.lead} actions={create}>
       {query.isSuccess && query.isFetchedAfterMount && (
-        <OrphanedDrafts isGone={(gone) => !query.data.some(({ id, createdAt }) => id === gone.id && createdAt === gone.createdAt)} />
+        <OrphanedDrafts
+          isGone={(gone) => !query.data.some(({ id, createdAt }) => id === gone.id && createdAt === gone.createdAt)}
+        />
       )}
       <Loaded query={query}>{(agents) => <Tiles agents={agents} />}</Loaded>
     </Page>

@@ -1,9 +1,11 @@
 import { FileText, Gauge, History, MessageSquare, Network, Plus, Wrench } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Agent } from '../../../../shared/client/index.ts';
+import { codeOf } from '../app/access.ts';
 import { Chat, SubAgents, Versions } from '../app/lazy-views.ts';
 import { agentPlace, linkTo, TABS, type Tab, usePlace } from '../app/place.ts';
 import { AttachDialog } from '../canvas/attach-dialog.tsx';
+import type { DraftAgent } from '../forms/draft-store.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Opener } from '../ui/opener.tsx';
 import { Page } from '../ui/page.tsx';
@@ -12,6 +14,7 @@ import { useWords } from '../words/index.ts';
 import { Instruction } from './instruction.tsx';
 import { Limits } from './limits.tsx';
 import { ModelBadge } from './model-badge.tsx';
+import { OrphanedDrafts } from './orphaned-drafts.tsx';
 import { useAgent } from './queries.ts';
 import { Tools } from './tools.tsx';
 
@@ -62,5 +65,13 @@ function AgentView({ agent }: { agent: Agent }): ReactNode {
 }
 
 export function AgentPage({ id }: { id: string }): ReactNode {
-  return <Loaded query={useAgent(id)}>{(agent) => <AgentView agent={agent} />}</Loaded>;
+  const query = useAgent(id);
+  const deleted = codeOf(query.error) === 'agent_not_found';
+  const replaced = ({ createdAt }: DraftAgent): boolean => query.data !== undefined && query.data.createdAt > createdAt;
+  return (
+    <>
+      <OrphanedDrafts isGone={(agent) => agent.id === id && (deleted || replaced(agent))} />
+      <Loaded query={query}>{(agent) => <AgentView key={agent.createdAt} agent={agent} />}</Loaded>
+    </>
+  );
 }

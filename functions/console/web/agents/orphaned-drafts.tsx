@@ -13,7 +13,9 @@ export function OrphanedDrafts({ isGone }: { isGone(agent: DraftAgent): boolean 
   const { drafts } = useAccess();
   return [...useValue(drafts.all)].map(([name, { of, changed, unstored }]) => {
     if (!of || !isGone(of)) return null;
-    const typed = Object.entries(changed).filter(([field, value]) => typeof value === 'string' && !unstored.includes(field));
+    const typed = Object.entries(changed).filter(
+      ([field, value]) => typeof value === 'string' && !unstored.includes(field),
+    );
     const text = typed.map(([, value]) => value).join('\n\n');
     return (
       <div key={name} className="sheet orphan">

@@ -73,7 +73,9 @@ export function ToolDialog({ agent, tool, onClose }: Props): ReactNode {
         hint={t.tools.kindHints[values.type]}
         disabled={Boolean(tool)}
         value={values.type}
-        onValue={(type) => change({ type: type as Tool['type'], ...(values.approval === 'some' && { approval: 'always' }) })}
+        onValue={(type) =>
+          change({ type: type as Tool['type'], ...(values.approval === 'some' && { approval: 'always' }) })
+        }
       >
         {Object.entries(t.tools.kinds).map(([type, label]) => (
           <option key={type} value={type} disabled={type === 'deliverables' && Boolean(find(agent, { type }))}>

@@ -60,7 +60,8 @@ export function toolInput(t: Words, changed: Partial<ToolValues>, stored?: AnyTo
     if (edited('inputSchema')) tool.inputSchema = objectIn(t, 'tools.inputSchema', values.inputSchema);
   }
   // With `headerNames` sent back, the stored headers are kept even if both the name and the URL change.
-  if (type === 'http' || type === 'mcp') Object.assign(tool, { headerNames: [], ...tool }, targetInput(t, 'tools', values));
+  if (type === 'http' || type === 'mcp')
+    Object.assign(tool, { headerNames: [], ...tool }, targetInput(t, 'tools', values));
   if (type === 'lambda') {
     tool.function = values.function;
     if (edited('secrets')) tool.secrets = values.secrets.trim() ? listIn(values.secrets) : undefined;

@@ -18,8 +18,8 @@ import { Empty, ScopeNotice } from '../ui/states.tsx';
 import { useWords, type Words } from '../words/index.ts';
 import { ApprovalBadge } from './approval.tsx';
 import { useSaveAgent } from './save-agent.ts';
-import { toolKey } from './tool-values.ts';
 import { ToolDialog } from './tool-dialog.tsx';
+import { toolKey } from './tool-values.ts';
 
 const ICONS = {
   http: <Globe />,
@@ -103,7 +103,12 @@ export function Tools({ agent }: { agent: Agent }): ReactNode {
           lead={t.tools.removeText}
           action={t.common.remove}
           danger
-          submit={(attempt) => save(agent, attempt, { conflicts: () => false, patchOf: ({ tools }) => ({ tools: tools.filter((tool) => toolKey(tool) !== toolKey(removing)) }) })}
+          submit={(attempt) =>
+            save(agent, attempt, {
+              conflicts: () => false,
+              patchOf: ({ tools }) => ({ tools: tools.filter((tool) => toolKey(tool) !== toolKey(removing)) }),
+            })
+          }
           onClose={() => setRemoving(undefined)}
         />
       )}

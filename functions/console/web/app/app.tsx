@@ -10,9 +10,9 @@ import { clearToasts, toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
 import { AccessContext, connect } from './access.ts';
 import { API_URL, dropKey, savedKey, signOut } from './saved-key.ts';
-import { linkState } from './sign-in-link.ts';
 import { Shell } from './shell.tsx';
 import { SignIn } from './sign-in.tsx';
+import { linkState } from './sign-in-link.ts';
 import { useValue } from './value.ts';
 
 function createQueries(): QueryClient {

@@ -1,6 +1,6 @@
 import { useMemo, useSyncExternalStore } from 'react';
 
-export const SECTIONS = ['agents', 'threads', 'activity', 'keys'] as const;
+export const SECTIONS = ['agents', 'threads', 'activity', 'keys', 'webhooks'] as const;
 export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'versions', 'chat'] as const;
 export type Tab = (typeof TABS)[number];
 

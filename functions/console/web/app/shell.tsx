@@ -1,23 +1,28 @@
-import { Bot, KeyRound, LogOut, Menu, MessagesSquare, Activity as Pulse } from 'lucide-react';
-import { type ReactNode, useRef, useState } from 'react';
+import { Bot, KeyRound, LogOut, Menu, MessagesSquare, Activity as Pulse, Webhook } from 'lucide-react';
+import { type ReactNode, Suspense, useRef, useState } from 'react';
 import { ActivityTabs } from '../activity/tabs.tsx';
 import { AgentList } from '../agents/agent-list.tsx';
 import { AgentPage } from '../agents/agent-page.tsx';
 import icon from '../icon.svg';
-import { KeyList } from '../keys/key-list.tsx';
 import { Boundary } from '../ui/boundary.tsx';
 import { Button } from '../ui/button.tsx';
 import { Dialog } from '../ui/dialog.tsx';
 import { Page } from '../ui/page.tsx';
-import { Failed } from '../ui/states.tsx';
+import { Failed, Loading } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { useAccess } from './access.ts';
 import { Appearance } from './appearance.tsx';
-import { Activity, Chat } from './lazy-views.ts';
+import { Activity, Chat, Keys, Webhooks } from './lazy-views.ts';
 import { linkTo, SECTIONS, usePlace } from './place.ts';
-import { forgetKey } from './saved-key.ts';
+import { signOut } from './saved-key.ts';
 
-const ICONS = { agents: <Bot />, threads: <MessagesSquare />, activity: <Pulse />, keys: <KeyRound /> };
+const ICONS = {
+  agents: <Bot />,
+  threads: <MessagesSquare />,
+  activity: <Pulse />,
+  keys: <KeyRound />,
+  webhooks: <Webhook />,
+};
 
 function Brand(): ReactNode {
   return (
@@ -48,7 +53,7 @@ function MainMenu({ onLeave }: { onLeave?(): void }): ReactNode {
           <div className="faint">{t.shell.workspace}</div>
           <strong className="clip">{me.workspace}</strong>
         </div>
-        <Button look="quiet" icon={<LogOut />} label={t.access.signOut} onClick={forgetKey} />
+        <Button look="quiet" icon={<LogOut />} label={t.access.signOut} onClick={signOut} />
       </div>
     </>
   );
@@ -64,7 +69,8 @@ function Section(): ReactNode {
       </Page>
     );
   }
-  if (section === 'keys') return <KeyList />;
+  if (section === 'keys') return <Keys />;
+  if (section === 'webhooks') return <Webhooks />;
   if (section === 'agents') return agent ? <AgentPage key={agent} id={agent} /> : <AgentList />;
   return (
     <Page title={t.shell.threads} lead={t.chat.allLead}>
@@ -103,7 +109,9 @@ export function Shell(): ReactNode {
           about={`${section}/${agent}/${tab}`}
           instead={(error) => <Failed error={error} retry={() => location.reload()} />}
         >
-          <Section />
+          <Suspense fallback={<Loading />}>
+            <Section />
+          </Suspense>
         </Boundary>
       </main>
     </div>

@@ -74,10 +74,10 @@ export function AttachmentCard(props: Props): ReactNode {
             {name}
           </h3>
           <div className="row">
-          <a className="clip" href={linkTo(agentPlace(target))}>
-            {targetName}
-          </a>
-          <ApprovalBadge approval={attachment.approval} />
+            <a className="clip" href={linkTo(agentPlace(target))}>
+              {targetName}
+            </a>
+            <ApprovalBadge approval={attachment.approval} />
           </div>
         </div>
         <div className="row tight">

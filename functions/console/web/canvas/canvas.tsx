@@ -1,5 +1,16 @@
 import '@xyflow/react/base.css';
-import { Background, BaseEdge, type EdgeProps, getSmoothStepPath, Handle, type NodeProps, Panel, Position, ReactFlow, useReactFlow } from '@xyflow/react';
+import {
+  Background,
+  BaseEdge,
+  type EdgeProps,
+  getSmoothStepPath,
+  Handle,
+  type NodeProps,
+  Panel,
+  Position,
+  ReactFlow,
+  useReactFlow,
+} from '@xyflow/react';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
 import { createContext, type FocusEvent, type ReactNode, use, useState } from 'react';
 import { ModelBadge } from '../agents/model-badge.tsx';
@@ -62,7 +73,15 @@ function AttachmentNode({ id, data }: NodeProps<CardNode>): ReactNode {
 /** To a card in a later row, the line runs down the gap on the left of its column. */
 function Line({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<CardEdge>): ReactNode {
   const step = (from: [number, number], to: [number, number], centerY: number): string =>
-    getSmoothStepPath({ sourceX: from[0], sourceY: from[1], targetX: to[0], targetY: to[1], centerY, borderRadius: 12, offset: 0 })[0];
+    getSmoothStepPath({
+      sourceX: from[0],
+      sourceY: from[1],
+      targetX: to[0],
+      targetY: to[1],
+      centerY,
+      borderRadius: 12,
+      offset: 0,
+    })[0];
   const gap: [number, number] = [targetX - (CARD.width + GAP.x) / 2, sourceY + GAP.y];
   const first = step([sourceX, sourceY], data?.wrapped ? gap : [targetX, targetY], sourceY + GAP.y / 2);
   return <BaseEdge path={data?.wrapped ? first + step(gap, [targetX, targetY], targetY - GAP.y / 2) : first} />;

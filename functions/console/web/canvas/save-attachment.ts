@@ -49,7 +49,8 @@ export function useSaveAttachment(
       return merge(attempt, {
         read: () => attachments.get(parent, id),
         conflicts: (now) => clashes({ ...draft, changed }, attachValues(now)),
-        write: (now) => attachments.put(parent, id, inputOf({ ...attachValues(now), ...changed }), { ifMatch: now.etag }),
+        write: (now) =>
+          attachments.put(parent, id, inputOf({ ...attachValues(now), ...changed }), { ifMatch: now.etag }),
       });
     }
     const input = inputOf({ ...attachValues(), ...changed });

@@ -27,7 +27,12 @@ function List(hierarchy: Hierarchy): ReactNode {
             {attachments
               .filter(({ parent }) => parent === id)
               .map((attachment) => (
-                <AttachmentCard key={attachment.id} attachment={attachment} above={leadingTo(id, attachments)} {...hierarchy} />
+                <AttachmentCard
+                  key={attachment.id}
+                  attachment={attachment}
+                  above={leadingTo(id, attachments)}
+                  {...hierarchy}
+                />
               ))}
           </div>
         </div>
@@ -71,8 +76,12 @@ export default function SubAgents({ agent }: { agent: Agent }): ReactNode {
   const close = (): void => setOpened(undefined);
   return (
     <>
-      <Loaded query={useTree(agent.id)}>{(tree) => <Drawn tree={tree} all={all ?? tree.attachments} open={open} />}</Loaded>
-      {opened?.dialog === 'edit' && <AttachDialog parent={opened.attachment.parent} seen={opened.attachment} onClose={close} />}
+      <Loaded query={useTree(agent.id)}>
+        {(tree) => <Drawn tree={tree} all={all ?? tree.attachments} open={open} />}
+      </Loaded>
+      {opened?.dialog === 'edit' && (
+        <AttachDialog parent={opened.attachment.parent} seen={opened.attachment} onClose={close} />
+      )}
       {opened?.dialog === 'detach' && <DetachDialog attachment={opened.attachment} onClose={close} />}
       {opened?.dialog === 'flip' && <FlipDialog attachment={opened.attachment} onClose={close} />}
     </>

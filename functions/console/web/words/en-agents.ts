@@ -47,7 +47,8 @@ export const enAgents = {
     inUse: (settings: string) => `Set: ${settings}`,
     rule: 'Write provider/model, such as offline/echo.',
     fallbackModels: 'Fallback models',
-    fallbacksHint: (most: number) => `Up to ${most}, with commas between them. The next answers when one is throttled or down.`,
+    fallbacksHint: (most: number) =>
+      `Up to ${most}, with commas between them. The next answers when one is throttled or down.`,
     temperature: 'Temperature',
     temperatureHint: 'From 0, for steady answers, to 2, for varied ones.',
     reasoningEffort: 'Reasoning effort',
@@ -130,7 +131,13 @@ export const enAgents = {
     noneText: 'Let it write files, call your own API, or use an MCP server.',
     endpointText: 'This agent is your own service, which brings its own tools.',
     kind: 'Kind of tool',
-    kinds: { http: 'HTTP tool', mcp: 'MCP server', lambda: 'Lambda function', client: 'Client tool', deliverables: 'Deliverables' },
+    kinds: {
+      http: 'HTTP tool',
+      mcp: 'MCP server',
+      lambda: 'Lambda function',
+      client: 'Client tool',
+      deliverables: 'Deliverables',
+    },
     kindHints: {
       http: 'Each call is posted to your URL.',
       mcp: 'The agent gets the tools that the server offers.',
@@ -153,7 +160,8 @@ export const enAgents = {
     dropHeaders: 'Remove the stored headers',
     badHeader: (line: number) => `On line ${line}, write “Name: value”.`,
     schema: 'Input (JSON Schema)',
-    badJson: (line?: string) => `This is not JSON. Check its quotes, commas and brackets${line ? `, near line ${line}` : ''}.`,
+    badJson: (line?: string) =>
+      `This is not JSON. Check its quotes, commas and brackets${line ? `, near line ${line}` : ''}.`,
     allowAll: 'Allow all its tools',
     allow: 'Allowed tools',
     allowHint: 'Names with commas between them. Empty allows none.',

@@ -48,7 +48,8 @@ export const frAgents: typeof enAgents = {
     inUse: (settings) => `Réglé : ${settings}`,
     rule: 'Écrivez fournisseur/modèle, par exemple offline/echo.',
     fallbackModels: 'Modèles de secours',
-    fallbacksHint: (most) => `Jusqu’à ${most}, séparés par des virgules. Le suivant répond quand l’un est saturé ou en panne.`,
+    fallbacksHint: (most) =>
+      `Jusqu’à ${most}, séparés par des virgules. Le suivant répond quand l’un est saturé ou en panne.`,
     temperature: 'Température',
     temperatureHint: 'De 0, pour des réponses stables, à 2, pour des réponses variées.',
     reasoningEffort: 'Effort de raisonnement',
@@ -131,7 +132,13 @@ export const frAgents: typeof enAgents = {
     noneText: 'Laissez-le écrire des fichiers, appeler votre API ou utiliser un serveur MCP.',
     endpointText: 'Cet agent est votre propre service, qui a ses propres outils.',
     kind: 'Type d’outil',
-    kinds: { http: 'Outil HTTP', mcp: 'Serveur MCP', lambda: 'Fonction Lambda', client: 'Outil client', deliverables: 'Livrables' },
+    kinds: {
+      http: 'Outil HTTP',
+      mcp: 'Serveur MCP',
+      lambda: 'Fonction Lambda',
+      client: 'Outil client',
+      deliverables: 'Livrables',
+    },
     kindHints: {
       http: 'Chaque appel est envoyé à votre URL.',
       mcp: 'L’agent reçoit les outils que propose le serveur.',
@@ -142,7 +149,8 @@ export const frAgents: typeof enAgents = {
     nameRule: 'Utilisez au plus 64 lettres sans accent, chiffres, « _ » et « - ».',
     function: 'Fonction',
     chooseFunction: 'Choisissez une fonction…',
-    noFunctions: 'Aucune n’est prévue pour cet espace de travail. Elles se déclarent au déploiement, dans « toolFunctions ».',
+    noFunctions:
+      'Aucune n’est prévue pour cet espace de travail. Elles se déclarent au déploiement, dans « toolFunctions ».',
     secrets: 'Secrets transmis',
     secretsHint: 'Facultatif. Des noms de secrets de l’exécution, séparés par des virgules.',
     nameHint: 'Lettres, chiffres, « _ » et « - ». Par exemple : chercher_commandes',
@@ -153,7 +161,8 @@ export const frAgents: typeof enAgents = {
     dropHeaders: 'Supprimer les en-têtes enregistrés',
     badHeader: (line) => `À la ligne ${line}, écrivez « Nom: valeur ».`,
     schema: 'Entrée (JSON Schema)',
-    badJson: (line) => `Ce n’est pas du JSON. Vérifiez les guillemets, virgules et accolades${line ? `, vers la ligne ${line}` : ''}.`,
+    badJson: (line) =>
+      `Ce n’est pas du JSON. Vérifiez les guillemets, virgules et accolades${line ? `, vers la ligne ${line}` : ''}.`,
     allowAll: 'Autoriser tous ses outils',
     allow: 'Outils autorisés',
     allowHint: 'Des noms séparés par des virgules. Vide, aucun n’est autorisé.',
