@@ -1,6 +1,6 @@
 import type { Page } from 'playwright-core';
 import { describe, expect, test } from 'vitest';
-import { button, confirm, counts, expectAccessible, goTo, shows, startConsole } from './console.ts';
+import { button, confirm, expectAccessible, goTo, shows, startConsole } from './console.ts';
 import { holdWrite, loseAnswers } from './network.ts';
 
 const { stack, client, open } = await startConsole();

@@ -14,7 +14,25 @@ test('/me and /providers describe the key and the deployment, and nothing secret
   expect(text).not.toMatch(/operator-secret|127\.0\.0\.1/);
 });
 
+test("a workspace's attachments are listed together, or by their target", async () => {
+  const own = await api.as(['configure'], 'listed');
+  await own.hire();
+  await own.ok('PUT', '/agents/top', {});
+  await own.ok('PUT', '/agents/top/attachments/lead', { target: 'boss', description: 'd' });
+  expect((await own.pages('/attachments?limit=2')).flat().map(({ id }) => id)).toEqual(['isolated', 'shared', 'lead']);
+  expect((await own.ok('GET', '/attachments?target=boss')).items).toMatchObject([{ parent: 'top' }]);
+});
+
 describe('keys', () => {
+  test("a repeat with an Idempotency-Key replaces the caller's first key, and no one else's", async () => {
+    const [one, other] = [await api.as(['admin'], 'repeats'), await api.as(['admin'], 'repeats')];
+    const make = (by) => by.ok('POST', '/keys', { scopes: ['admin'] }, { 'Idempotency-Key': 'same' });
+    const [lost, shown, theirs] = [await make(one), await make(one), await make(other)];
+    expect([lost.id === shown.id, shown.id === theirs.id]).toEqual([true, false]);
+    const outcomes = [lost, shown, theirs].map(({ key }) => apiOf(stack, key).outcome('GET', '/me'));
+    expect(await Promise.all(outcomes)).toEqual(['401 unauthorized', '200', '200']);
+  });
+
   test('a key is shown once, stored hashed, and refused once revoked', async () => {
     const { status, body } = await api.call('POST', '/keys', { scopes: ['read', 'read'], name: 'CI' });
     const { key, ...shown } = body;

@@ -58,9 +58,10 @@ export function AttachmentCard(props: Props): ReactNode {
     done: () => toast(t.canvas.saved),
   });
   function flip(on: boolean): void {
-    if (forks(leadingTo(parent, all))) return open('flip', attachment);
-    setAsked(on ? 'shared' : 'isolated');
-    flipping.submit(on ? 'shared' : 'isolated');
+    const mode = on ? 'shared' : 'isolated';
+    setAsked(mode);
+    if (forks(leadingTo(parent, all))) open('flip', attachment);
+    else flipping.submit(mode);
   }
   // The asked-for mode shows only while it is being saved, so a failure rolls back by itself.
   const shared = ((flipping.busy && asked) || attachment.sessionMode) === 'shared';
