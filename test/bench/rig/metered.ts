@@ -12,13 +12,13 @@ import { delegate, hire } from './subthread.ts';
 export type Metered = Awaited<ReturnType<typeof startMetered>>;
 
 /** The embedded stack in this process, with a stand-in for its model and the counting proxy before its table. */
-export async function startMetered() {
+export async function startMetered(settings: Record<string, string> = {}) {
   await using parts = new AsyncDisposableStack();
   const { path } = parts.use(await temporaryFolder());
   const dynamodb = parts.adopt(await startDynalite(path, 'subthread'), ({ close }) => close());
   const proxy = parts.adopt(await startCountingProxy(dynamodb.url), ({ close }) => close());
   const model = parts.adopt(await startProvider('openai', { record: false }), ({ close }) => close());
-  const env = { ...model.env, SUBTHREAD_MODEL: model.model, SUBTHREAD_DYNAMODB_URL: proxy.url };
+  const env = { ...model.env, ...settings, SUBTHREAD_MODEL: model.model, SUBTHREAD_DYNAMODB_URL: proxy.url };
   const stack = parts.adopt(await startTestStack({ env }), ({ stop }) => stop());
   // Its passes belong to the idle bill.
   await stack.janitor.pause();
@@ -27,6 +27,8 @@ export async function startMetered() {
   return {
     stack,
     model,
+    /** The table itself, for writes that are not to be counted. */
+    tableUrl: dynamodb.url,
     /** The units that `work` is billed, with the requests that are still under way when it ends. */
     async count(work: () => Promise<unknown>) {
       proxy.take();
