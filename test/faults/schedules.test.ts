@@ -161,6 +161,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['cut-taken-for-whole', 'garbled', /^wrong history/],
     ['no-warnings', 'poisoned', /^lost silently/],
     ['free-discards', 'garbled', /^wrong usage/],
+    ['deleted-uncounted', 'deleted', /^wrong total/],
     ['kept-secrets', 'secretive', /^secret kept/],
     ['newest-secrets', 'secretive', /^wrong secret/],
     ['no-owner-links', 'erased', /^owner left behind/],
@@ -182,6 +183,12 @@ describe('the simulation', { timeout: 300_000 }, () => {
     const names = await simulation.strikes('announced', ['crash-after'], { quick: true });
     const { failures } = await simulation.playAll(names, { sabotage: 'final-before-outbox', mostFailures: 1 });
     expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^end not delivered/));
+  });
+
+  test('fails under the sabotage forgetful-tallies, when a worker dies just after it has counted a run', async () => {
+    const names = await simulation.strikes('announced', ['crash-after'], { quick: true });
+    const { failures } = await simulation.playAll(names, { sabotage: 'forgetful-tallies', mostFailures: 1 });
+    expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^wrong total/));
   });
 
   test('replays a seed event for event, whatever was played before', async () => {

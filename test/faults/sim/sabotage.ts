@@ -121,6 +121,18 @@ export const SABOTAGES = {
   'cut-taken-for-whole': { finish: (reason) => (reason === 'length' ? 'stop' : reason) },
   'no-warnings': storing('entry#', ({ type }) => type === 'ended' && { warnings: undefined }),
   'free-discards': storing('entry#', ({ type }) => type === 'discarded' && { usage: {} }),
+  // A tally adds a run whether or not it has taken it before.
+  'forgetful-tallies': {
+    ...changing(({ input }) => input.UpdateExpression && input.Key.pk.startsWith('usage#'), unconditional),
+    answer: ({ Item }) => (Item?.pk.startsWith('usage#') ? {} : undefined),
+  },
+  // The janitor takes a deleted thread's open runs for ended.
+  'deleted-uncounted': {
+    answer: (output, { name }) =>
+      name === 'janitor' && output.Items?.some(({ status }) => status)
+        ? { ...output, Items: output.Items.map((item) => ({ ...item, status: 'cancelled' })) }
+        : undefined,
+  },
   'kept-secrets': changing(
     ({ input }) => input.UpdateExpression,
     ({ ExpressionAttributeNames: names }) => ({
