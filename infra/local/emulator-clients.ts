@@ -16,6 +16,9 @@ interface Client {
  * can; this way one that outlives its stack writes nothing more, there or in whatever takes over the ports.
  */
 export function createEmulatorClients(settings: Settings, stopped: AbortSignal): Clients {
+  // Without an endpoint, the SDK would send the call to AWS itself.
+  const missing = (['dynamodb', 'sqs', 's3'] as const).find((service) => !settings.endpoints[service]);
+  if (missing) throw new Error(`The settings name no emulator for ${missing}`);
   const clients = createClients(settings, CREDENTIALS);
   const fence = <Fenced extends Client>(client: Fenced): Fenced => {
     client.middlewareStack.add((next) => (args) => {
