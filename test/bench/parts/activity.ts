@@ -23,9 +23,9 @@ function janitorPass({ stack }: Metered): Promise<void> {
  * Stores ended runs with the worker's own writes, but no logs, evenly over the last 30 days. They are of two agents,
  * and every second thread of ten runs has an owner of its own. One in twenty fails, but today only `failedToday` do.
  */
-async function fill({ stack, tableUrl }: Metered, runs: number, failedToday: number): Promise<void> {
+async function fill({ stack, tableUrl }: Metered, runs: number, { failedToday = 0, hour = 0 }): Promise<void> {
   const settings = { ...stack.settings, endpoints: { ...stack.settings.endpoints, dynamodb: tableUrl } };
-  const today = Date.parse(dayOf(Date.now()));
+  const today = Date.parse(dayOf(Date.now())) + hour * 3_600_000;
   let at = 0;
   const clients = createEmulatorClients(settings, new AbortController().signal);
   const workspace = createServices(settings, { clients, now: () => at }).deployment.workspace('default');
@@ -61,7 +61,8 @@ async function listCosts(quick: boolean): Promise<Figure[]> {
     ["one owner's usage in a month", `/v1/usage?since=${since}&owner=owner-${few}-1`, 1],
   ] as const;
   const costs = await inOrder([few, many - few], async (runs) => {
-    await fill(metered, runs, runs === few ? FAILED_TODAY : 0);
+    // The janitor is done with the days of the first fill, so the second must come later in each of them.
+    await fill(metered, runs, runs === few ? { failedToday: FAILED_TODAY } : { hour: 1 });
     await janitorPass(metered);
     return inOrder([...lists], async ([name, path, length]) => {
       const { read } = await count(async () => {
