@@ -6,6 +6,7 @@ import { agents } from './agents.ts';
 import { attachments } from './attachments.ts';
 import { deliveries } from './deliveries.ts';
 import { keys } from './keys.ts';
+import { rewinds } from './rewinds.ts';
 import { runs } from './runs.ts';
 import { service } from './service.ts';
 import { sessions } from './sessions.ts';
@@ -23,6 +24,7 @@ export function createApiHandler(services: Services): HttpHandlers['api'] {
     ...agentVersions,
     ...attachments,
     ...threads,
+    ...rewinds,
     ...runs,
     ...activity,
     ...sessions,

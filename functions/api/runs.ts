@@ -5,7 +5,7 @@ import { page } from '../../shared/http/page.ts';
 import { submitterOf } from '../../shared/http/submitter.ts';
 import { answerCall } from '../../shared/runs/answer.ts';
 import { cancel } from '../../shared/runs/cancel.ts';
-import { findRun, findThreadStore } from '../../shared/runs/find.ts';
+import { assertCopied, findRun, findThreadStore } from '../../shared/runs/find.ts';
 import { delegate, resetSession, type Submitted, sendMessage } from '../../shared/runs/submit.ts';
 import { waitForEnd, waitUntilBlocked } from '../../shared/runs/wait.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
@@ -57,7 +57,7 @@ export const runs: Handlers<
   },
 
   async listRuns({ baseUrl, workspace, params, query }) {
-    const store = await findThreadStore(workspace, params.thread);
+    const store = assertCopied(await findThreadStore(workspace, params.thread));
     const filters = (['parentRun', 'attachment', 'status'] as const).filter((field) => query[field] !== undefined);
     const json = await page(query, {
       name: 'runs',

@@ -1,6 +1,6 @@
 import type { Handlers } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
-import { findSession, findThreadStore } from '../../shared/runs/find.ts';
+import { assertCopied, findSession, findThreadStore } from '../../shared/runs/find.ts';
 import type { DeliverableRef } from '../../shared/session/entries.ts';
 import { type SessionState, turnCount } from '../../shared/session/state.ts';
 import type { ListFrom, Listing } from '../../shared/store/listing.ts';
@@ -19,7 +19,7 @@ async function* deliverablesOf(state: SessionState, { after, order }: ListFrom):
 
 export const sessions: Handlers<'listSessions' | 'getSession' | 'listDeliverables'> = {
   async listSessions({ workspace, params, query }) {
-    const store = await findThreadStore(workspace, params.thread);
+    const store = assertCopied(await findThreadStore(workspace, params.thread));
     return {
       json: await page(query, { name: 'sessions', list: (from) => store.sessions.list(from), view: viewSession }),
     };
@@ -28,7 +28,7 @@ export const sessions: Handlers<'listSessions' | 'getSession' | 'listDeliverable
   async getSession({ workspace, params }) {
     const store = await findThreadStore(workspace, params.thread);
     const session = await findSession(store, params.session);
-    const state = await store.log(session.id).load();
+    const state = await store.memoryOf(session.id);
     const { summarized: turnsSummarized, resets, open } = state;
     return {
       json: { ...viewSession(session), turns: turnCount(state), turnsSummarized, resets, activeRun: open?.run ?? null },
@@ -37,8 +37,8 @@ export const sessions: Handlers<'listSessions' | 'getSession' | 'listDeliverable
 
   async listDeliverables({ baseUrl, workspace, params, query }) {
     const store = await findThreadStore(workspace, params.thread);
-    const link = sessionLink(baseUrl, store, await findSession(store, params.session));
-    const state = await store.log(link.id).load();
+    const link = await sessionLink(baseUrl, store, await findSession(store, params.session));
+    const state = await store.memoryOf(link.id);
     const json = await page(query, {
       name: 'deliverables',
       list: (from) => deliverablesOf(state, from),

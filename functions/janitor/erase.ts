@@ -20,7 +20,7 @@ async function finish({ hasTime }: Pass, batches: AsyncIterable<unknown>): Promi
 }
 
 /** From this time on, no function that read the thing before it was marked can still be writing. */
-function quietAt({ services }: Pass, goneAt: number): number {
+export function quietAt({ services }: Pass, goneAt: number): number {
   return goneAt + services.settings.purgeGraceSeconds * 1000;
 }
 
@@ -31,6 +31,8 @@ export async function eraseThread(pass: Pass, tombstone: Tombstone): Promise<voi
   const last = now() >= quietAt(pass, tombstone.goneAt);
   const { owner, position } = tombstone;
   if (owner) await workspace.owners.unlink({ owner, position });
+  // A fork that was made before the deletion still needs its source. The tombstone stays due meanwhile.
+  if (!(await workspace.thread(tombstone).forks.isEmpty())) return;
   let { sweptTo } = tombstone;
   const store = workspace.thread(tombstone);
   await endOpenRuns(pass.services, store, tombstone.goneAt);

@@ -4,6 +4,7 @@ import type { Services } from '../../shared/runtime/services.ts';
 import type { Due } from '../../shared/store/deployment.ts';
 import { expiryOf, lifeMs } from '../../shared/store/threads.ts';
 import { eraseOwner, eraseThread, eraseVersions, eraseWorkspace, type Pass } from './erase.ts';
+import { attendFork } from './forks.ts';
 import { revive } from './revive.ts';
 
 /** A pass stops this long before its function would be killed. What it leaves is still due in the next. */
@@ -18,6 +19,8 @@ async function attend(pass: Pass, due: Due): Promise<void> {
       return revive(pass, due.store, due.run);
     case 'delivery':
       return deployment.workspace(due.delivery.thread.workspace).deliveries.attend(due.delivery);
+    case 'fork':
+      return attendFork(pass, due.job);
     case 'tombstone':
       return eraseThread(pass, due.tombstone);
     case 'versions':

@@ -21,7 +21,10 @@ function rowsOf(entry: TimelineEntry, shown: Set<string>): [string, string | nul
   switch (entry.type) {
     case 'started':
       return [
-        ['started', `${entry.at}, run ${entry.run}, ${describeReceipt(entry.receipt)}`],
+        [
+          'started',
+          `${entry.at}, run ${entry.run}${entry.rewound ? ' (undone)' : ''}, ${describeReceipt(entry.receipt)}`,
+        ],
         ['prompt', entry.prompt],
         ['files', entry.files.map(({ name }) => name).join(', ')],
       ];
@@ -54,7 +57,7 @@ function rowsOf(entry: TimelineEntry, shown: Set<string>): [string, string | nul
     case 'withheld':
       return [['withheld', entry.detail]];
     case 'reset':
-      return [['reset', entry.at]];
+      return [['reset', `${entry.at}${entry.rewound ? ' (undone)' : ''}`]];
     case 'ended': {
       const { status, stopReason, warnings = [] } = entry;
       const how = status === 'incomplete' ? `${status} (${stopReason})` : status;

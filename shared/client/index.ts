@@ -16,6 +16,7 @@ export type { Order, Page } from '../contract/common.ts';
 export type { Fault } from '../contract/faults.ts';
 export type { Link, Upload, UploadInput } from '../contract/files.ts';
 export type { AnswerInput, PendingCall, PendingKind } from '../contract/pending.ts';
+export type { ForkInput, RewindInput } from '../contract/rewinds.ts';
 export type {
   Deliverable,
   FileInput,
@@ -57,5 +58,6 @@ export {
   type WaitOptions,
 } from './runs.ts';
 export type { DownloadOptions } from './sessions.ts';
+export type { OnceOptions } from './threads.ts';
 export type { CallOptions, ClientOptions } from './transport.ts';
 export type { PeriodOptions, RunSearch, UsageOptions } from './usage.ts';

@@ -9,6 +9,8 @@ import { type CallOptions, path, type Transport } from './transport.ts';
 export interface DownloadOptions extends CallOptions {
   /** Default: the latest. */
   version?: number;
+  /** The run that wrote it. It is needed only once a rewind has undone that run. */
+  run?: string;
 }
 
 export class Sessions {
@@ -42,15 +44,15 @@ export class Sessions {
 
   /** A deliverable's bytes, with its media type as the blob's `type`. */
   async download(thread: string, session: string, name: string, options: DownloadOptions = {}): Promise<Blob> {
-    const { version, signal } = options;
+    const { version, run, signal } = options;
     const from = path`/v1/threads/${thread}/sessions/${session}/deliverables/${name}`;
-    return downloadBlob(this.#transport, { path: from, query: { version }, signal });
+    return downloadBlob(this.#transport, { path: from, query: { version, run }, signal });
   }
 
   /** A short-lived address of a deliverable. It needs no key. */
   async link(thread: string, session: string, name: string, options: DownloadOptions = {}): Promise<Link> {
-    const { version, signal } = options;
+    const { version, run, signal } = options;
     const of = path`/v1/threads/${thread}/sessions/${session}/deliverables/${name}`;
-    return this.#transport.json({ path: of, query: { version, link: true }, signal });
+    return this.#transport.json({ path: of, query: { version, run, link: true }, signal });
   }
 }

@@ -7,6 +7,7 @@ import { FileName, JsonObject, OpaqueId, PageQuery, pageOf, Slug, ThreadId } fro
 import { DOOR_ROUTES } from './door-routes.ts';
 import { LinkQuery, Upload, UploadInput } from './files.ts';
 import { AnswerInput } from './pending.ts';
+import { REWIND_ROUTES } from './rewind-routes.ts';
 import type { Route } from './route.ts';
 import { DelegationInput, Deliverable, MessageInput, RUN_STATUSES, Run, WaitQuery } from './runs.ts';
 import { RunContext, Session, SessionDetail, TimelineEntry } from './sessions.ts';
@@ -376,10 +377,14 @@ export const ROUTES = {
     path: `${SESSION}/deliverables/{name}`,
     owners: READ,
     summary: 'Download a deliverable',
-    query: LinkQuery.extend({ version: z.coerce.number().int().min(1).optional() }),
+    query: LinkQuery.extend({
+      version: z.coerce.number().int().min(1).optional(),
+      run: OpaqueId.optional().meta({ description: 'As it was when this run of the session ended, undone or not.' }),
+    }),
   },
 
   ...ACTIVITY_ROUTES,
+  ...REWIND_ROUTES,
   ...WEBHOOK_ROUTES,
   ...DOOR_ROUTES,
 } as const satisfies Record<string, Route>;

@@ -143,6 +143,7 @@ export const Run = z
     files: z.array(RunFile),
     metadata: JsonObject,
     status: openEnum(RUN_STATUSES),
+    rewound: z.literal(true).optional().meta({ description: 'A rewind has undone it: no session remembers it.' }),
     stopReason: z.string().nullable().meta({ description: '`end`, `cancelled`, `error`, or the name of a limit.' }),
     output: z.string().nullable(),
     object: z.unknown().optional().meta({ description: 'With an `outputSchema`, once completed: the valid answer.' }),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { openEnum, Timestamp } from './common.ts';
 import { Approver } from './pending.ts';
-import { Deliverable, FINAL_STATUSES, FileInfo, Mode, Receipt, RunError, Usage } from './runs.ts';
+import { Deliverable, FINAL_STATUSES, FileInfo, Mode, Receipt, Run, RunError, Usage } from './runs.ts';
 
 const session = z.object({
   id: z.string(),
@@ -40,7 +40,7 @@ export type ToolCall = z.infer<typeof ToolCall>;
 const DISCARD_REASONS = ['empty', 'refused', 'broken', 'starved', 'timeout', 'summary', 'probe'] as const;
 export type DiscardReason = (typeof DISCARD_REASONS)[number];
 
-const entry = z.object({ seq: z.int(), run: z.string(), at: Timestamp });
+const entry = z.object({ seq: z.int(), run: z.string(), at: Timestamp, rewound: Run.shape.rewound });
 
 export const TimelineEntry = z
   .discriminatedUnion('type', [

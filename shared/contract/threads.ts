@@ -15,7 +15,7 @@ export const ThreadInput = z
     // A thread that was read may be sent back, with the null of one that has no owner.
     owner: OwnerId.nullable(),
     retentionDays: RetentionDays.nullable().meta({ description: "From last use. null: the deployment's default." }),
-    ...readOnly('id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt'),
+    ...readOnly('id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt', 'copying'),
   })
   .partial()
   .meta({ id: 'ThreadInput' });
@@ -37,6 +37,7 @@ export const Thread = z
     createdAt: Timestamp,
     lastUsedAt: Timestamp.meta({ description: 'Up to an hour behind.' }),
     expiresAt: Timestamp.nullable(),
+    copying: z.literal(true).optional().meta({ description: 'Only on a fork that is not whole yet. Its runs wait.' }),
   })
   .meta({ id: 'Thread' });
 export type Thread = z.infer<typeof Thread>;

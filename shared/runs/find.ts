@@ -1,5 +1,6 @@
 import { Problem } from '../contract/problem.ts';
 import { noSuchThread } from '../contract/threads.ts';
+import { withoutCuts } from '../session/cut.ts';
 import { type DeliverableRef, deliveredBy } from '../session/entries.ts';
 import { historyOf } from '../session/files.ts';
 import type { SessionState } from '../session/state.ts';
@@ -49,12 +50,18 @@ export async function findThreadStore(workspace: WorkspaceStore, id: string): Pr
   return workspace.thread(await findThread(workspace, id));
 }
 
-export async function findRun(store: ThreadStore, id: string): Promise<StoredRun> {
+/** Half a copy must not pass for a thread, so whatever reads what a fork remembers is refused until that is whole. */
+export function assertCopied(store: ThreadStore): ThreadStore {
+  if (!store.isCopying) return store;
+  throw new Problem('thread_busy', `thread: the fork "${store.ref.id}" is still being copied; try again in a moment.`);
+}
+
+export async function findRun(store: ThreadStore, id: string, field = 'run'): Promise<StoredRun> {
   const run = await store.runs.get(id);
   if (run) return run;
   throw new Problem(
     'run_not_found',
-    `run: the thread "${store.ref.id}" has no run "${id}"; ask under the run's own thread.`,
+    `${field}: the thread "${store.ref.id}" has no run "${id}"; ask under the run's own thread.`,
   );
 }
 
@@ -81,6 +88,7 @@ async function promisedSession(store: ThreadStore, id: string): Promise<StoredSe
 }
 
 export async function findSession(store: ThreadStore, id: string, field = 'session'): Promise<StoredSession> {
+  assertCopied(store);
   const session = (await store.sessions.get(id)) ?? (await promisedSession(store, id));
   if (!session) throw noSuchSession(store.ref.id, id, field);
   return session;
@@ -117,7 +125,25 @@ export async function findInThread(
   field?: string,
 ): Promise<DeliverableRef> {
   const log = store.log(reference.session);
-  const state = await log.load();
-  if (state.seq === 0) throw noSuchSession(store.ref.id, reference.session, field ?? 'session');
+  const state = await assertCopied(store).memoryOf(reference.session);
+  if (withoutCuts(state.cuts, state.seq) === 0)
+    throw noSuchSession(store.ref.id, reference.session, field ?? 'session');
   return findDeliverable({ log, state }, reference, field);
+}
+
+/** A deliverable as one of its session's runs left it, also if a rewind has undone that run since. */
+export async function findAfterRun(
+  store: ThreadStore,
+  id: string,
+  reference: { session: string; name: string; version?: number },
+): Promise<DeliverableRef> {
+  const { session, endSeq } = await findRun(store, id);
+  if (session !== reference.session || endSeq === undefined) {
+    throw new Problem(
+      'deliverable_not_found',
+      `run: ${id} has not ended in this session; use a url from its deliverables.`,
+    );
+  }
+  const log = store.log(session);
+  return findDeliverable({ log, state: await log.stateBefore(endSeq + 1) }, reference);
 }

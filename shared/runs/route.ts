@@ -21,6 +21,6 @@ export function routeDelegation(
     mode,
     agent: attachment.target,
     agentInner: attachment.targetInner,
-    switchedOn: (mode === 'shared' && switchedOnAt > thread.createdAt) || undefined,
+    switchedOn: (mode === 'shared' && switchedOnAt > (thread.origin ?? thread).createdAt) || undefined,
   };
 }

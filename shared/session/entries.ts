@@ -228,6 +228,8 @@ export type EntryBody =
   | Discarded
   | Withheld
   | Ended
+  /** The session is again as it was after the entry `to`. This entry belongs to no run. */
+  | { type: 'rewound'; to: number }
   /** The run's wake came while another was open: it holds its place in the order here. */
   | { type: 'parked' }
   /** A parked run that was cancelled before its turn. */

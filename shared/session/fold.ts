@@ -1,4 +1,5 @@
 import { isBlank } from '../contract/text.ts';
+import { withoutCuts } from './cut.ts';
 import {
   addUsage,
   type Compacted,
@@ -133,7 +134,8 @@ function applyResult(state: SessionState, entry: Entry<Result>): SessionState {
   const { turn, childUsage, childDeliverables } = openRun(state);
   const { seq, call, text, shown, isError = false, images } = entry;
   // A plain slice would keep the whole text alive in a warm worker.
-  const result = { seq, call, text: structuredClone(text.slice(0, shown)), length: text.length, isError, images };
+  const start = structuredClone(text.slice(0, shown));
+  const result = { seq: withoutCuts(state.cuts, seq), call, text: start, length: text.length, isError, images };
   const steps = turn.steps.map((step, index) =>
     index === turn.steps.length - 1 ? { ...step, results: [...step.results, result] } : step,
   );
@@ -205,8 +207,9 @@ function applyEnded(before: SessionState, entry: Entry<Ended>): SessionState {
   const byModel = before.open ? billed(before.open, step ?? {}).byModel : [];
   const last = { run, seq, status, spent: { at: entry.at, byModel } };
   if (entry.reset) {
-    const { parked, deliverables, resets } = before;
-    return { ...EMPTY_SESSION, parked, deliverables, last, resets: resets + 1, resetSeq: seq, checkpoint: seq };
+    const { parked, deliverables, cuts, resets } = before;
+    const kept = { parked, deliverables, ...(cuts && { cuts }) };
+    return { ...EMPTY_SESSION, ...kept, last, resets: resets + 1, resetSeq: seq, checkpoint: seq };
   }
   const final = step ? deliver(applyStep(before, step, seq), entry.produced ?? [], seq) : before;
   const { open, ...state } = final;
@@ -246,6 +249,8 @@ function apply(state: SessionState, entry: Entry): SessionState {
       return recount(warn(withhold(state, entry), [withheldWarning(entry)]));
     case 'ended':
       return applyEnded(state, entry);
+    case 'rewound':
+      throw new Error(`Entry ${entry.seq} needs the state at entry ${entry.to}: fold it through its log`);
     case 'parked':
       return { ...state, parked: [...state.parked, entry.run] };
     case 'dropped':
@@ -260,4 +265,10 @@ export function fold(state: SessionState, entry: Entry): SessionState {
   const applied = apply(state, entry);
   const next = applied.open?.run === entry.run ? withOpen(applied, { lastSeq: seq }) : applied;
   return { ...next, seq, checkpoint: seq - next.checkpoint >= MOST_ENTRIES_AFTER_CHECKPOINT ? seq : next.checkpoint };
+}
+
+/** The state at entry `seq`, once all entries since the state `earlier` are undone. Runs that wait keep their places. */
+export function rewound({ parked }: SessionState, earlier: SessionState, seq: number): SessionState {
+  const cuts = [...(earlier.cuts ?? []), { after: earlier.seq, through: seq }];
+  return { ...earlier, parked, cuts, seq, checkpoint: seq };
 }

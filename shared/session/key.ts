@@ -23,8 +23,19 @@ export interface ParentSession {
   resets: number;
 }
 
+/** The inner id of the thread that a line of forks began with. A thread that is no fork has its own. */
+export function lineageOf(inner: string): string {
+  return inner.replace(/-.*/, '');
+}
+
+/** A fork's sessions keep their ids, because its models have been told them. So its inner id names its lineage. */
+export function forkInner(source: string, random: string): string {
+  return `${lineageOf(source)}-${random}`;
+}
+
 export function sessionId(key: SessionKey): string {
-  const { workspace, thread, mode } = key;
+  const { workspace, mode } = key;
+  const thread = lineageOf(key.thread);
   if (mode === 'root') return `s_${digest(workspace, thread, mode, key.agent)}`;
   const under = key.under ? [key.under.session, key.under.resets] : null;
   return `s_${digest(workspace, thread, mode, key.attachment, under, mode === 'isolated' ? key.run : null)}`;

@@ -1,5 +1,6 @@
 import type { FinalStatus, Usage } from '../contract/runs.ts';
 import type { DiscardReason } from '../contract/sessions.ts';
+import type { Cut } from './cut.ts';
 import type {
   Answered,
   ChildDeliverable,
@@ -21,7 +22,7 @@ export const STATE_VERSION = 2;
 /** The oldest snapshots that are still a valid state. Raise it too, unless a change only adds optional fields. */
 export const OLDEST_STATE_VERSION = 1;
 
-/** A tool result as the model sees it. `length` is that of the whole, which stays in the log at `seq`. */
+/** A tool result as the model sees it. `length` is that of the whole, which stays in the log. `seq` skips the cuts. */
 export interface ShownResult {
   seq: number;
   call: string;
@@ -99,6 +100,8 @@ export interface SessionState {
   seq: number;
   /** The last entry that calls for a snapshot. */
   checkpoint: number;
+  /** The stretches of the log that are undone, in order. No two overlap. */
+  cuts?: Cut[];
   resets: number;
   resetSeq: number;
   summary?: { text: string; listing?: string };

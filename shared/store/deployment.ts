@@ -8,6 +8,7 @@ import { Bucket } from './bucket.ts';
 import type { Confinement } from './confinement.ts';
 import { DELIVERY_PREFIX, type DeliveryItem, type StoredDelivery } from './deliveries.ts';
 import { holds } from './expressions.ts';
+import { FORK_PREFIX, type ForkItem, type ForkJob } from './forks.ts';
 import { OutboxQueue } from './outbox-queue.ts';
 import { ERASURE_PREFIX, type Erasure } from './owners.ts';
 import { DUE_SHARDS, type DueKeys, partitions, type Schedule } from './partitions.ts';
@@ -30,6 +31,7 @@ export type Due =
   | { kind: 'versions'; erasure: VersionErasure }
   | { kind: 'usage'; watch: Watch }
   | { kind: 'thread'; thread: StoredThread }
+  | { kind: 'fork'; job: ForkJob }
   | { kind: 'tombstone'; tombstone: Tombstone }
   | { kind: 'expired'; remove(): Promise<unknown> }
   | { kind: 'owner'; erasure: Erasure }
@@ -91,6 +93,7 @@ export class Deployment {
     if (item.sk.startsWith(VERSION_ERASURE_PREFIX)) return { kind: 'versions', erasure: item as VersionErasure };
     if (item.sk.startsWith(DELIVERY_PREFIX)) return { kind: 'delivery', delivery: item as DeliveryItem };
     if (item.sk.startsWith(WATCH_PREFIX)) return { kind: 'usage', watch: item as Key & Watch };
+    if (item.sk.startsWith(FORK_PREFIX)) return { kind: 'fork', job: item as ForkItem };
     if (item.sk.startsWith(RUN_PREFIX)) {
       const thread = threadOfRun(item as RunItem);
       const store = this.workspace(thread.workspace).thread(thread);

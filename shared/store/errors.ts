@@ -2,6 +2,11 @@
 
 export { MissingObjectError } from './bucket.ts';
 
+/** A fork's source no longer has all that is to be copied. Trying again will not bring it back. */
+export class LostSourceError extends Error {
+  override readonly name = 'LostSourceError';
+}
+
 /** Whether DynamoDB, SQS or S3 failed for a reason of their own. The SDK sends a request again only after such faults. */
 export function isOutage(error: unknown): boolean {
   const { $metadata } = Object(error) as { $metadata?: { attempts?: number } };

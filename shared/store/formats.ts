@@ -28,9 +28,9 @@ export function keyFormat({ owner, expiresAt }: KeyBody): Format {
   return formatIf(owner !== undefined || expiresAt !== undefined);
 }
 
-/** Format 1 would start runs in it that have no owner, and call their tools without one. */
-export function threadFormat(owner: string | undefined): Format {
-  return formatIf(owner !== undefined);
+/** Format 1 would start runs in it that have no owner, that remember undone ones, or that miss a fork's sessions. */
+export function threadFormat(thread: { owner?: string; rewinds?: number; origin?: object }): Format {
+  return formatIf([thread.owner, thread.rewinds, thread.origin].some((field) => field !== undefined));
 }
 
 export function runFormat(
@@ -49,6 +49,7 @@ export function entryFormat(entry: EntryBody): Format {
     case 'resumed':
     case 'discarded':
     case 'withheld':
+    case 'rewound':
       return 2;
     case 'compacted':
       return formatIf(entry.method === 'summarizing');

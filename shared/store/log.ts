@@ -1,12 +1,13 @@
 import type { Order } from '../contract/common.ts';
 import type { Entry } from '../session/entries.ts';
-import { fold } from '../session/fold.ts';
+import { fold, LogGapError, rewound } from '../session/fold.ts';
 import { EMPTY_SESSION, OLDEST_STATE_VERSION, type SessionState, STATE_VERSION } from '../session/state.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
 import { IS_NEW } from './expressions.ts';
 import { draftFormat, entryFormat } from './formats.ts';
+import type { Format } from './schema.ts';
 import { type Key, LAST, sortable } from './table.ts';
 
 const MOST_INLINE_BYTES = 32 * 1024;
@@ -63,9 +64,22 @@ export class SessionLog {
   }
 
   /** False if the entry's number is taken. That is the fence: of two workers in one session, one loses here. */
-  async append({ seq, ...body }: Entry): Promise<boolean> {
-    const item = { ...this.#key(place(ENTRY, seq)), ...(await this.#blobs.pack(body, MOST_INLINE_BYTES)) };
-    return this.#backend.table.put({ ...item, v: entryFormat(body) }, IS_NEW);
+  async append(entry: Entry): Promise<boolean> {
+    return this.#backend.table.put(await this.#item(entry), IS_NEW);
+  }
+
+  /** Only for the copies in a fork, which every writer makes the same. It has no fence. */
+  async putAll(entries: Entry[]): Promise<void> {
+    await this.#backend.table.putAll(await Promise.all(entries.map((entry) => this.#item(entry))));
+  }
+
+  /** Folds any entry of this log. A `rewound` entry needs an earlier state, which the pure fold cannot read. */
+  async fold(state: SessionState, entry: Entry): Promise<SessionState> {
+    if (entry.type !== 'rewound') return fold(state, entry);
+    const earlier = await this.stateBefore(entry.to + 1);
+    if (earlier.seq !== entry.to || entry.seq !== state.seq + 1)
+      throw new LogGapError(`Entry ${entry.seq} cannot be folded`);
+    return rewound(state, earlier, entry.seq);
   }
 
   async entry(seq: number): Promise<Entry | undefined> {
@@ -99,7 +113,7 @@ export class SessionLog {
     let state = warm ?? EMPTY_SESSION;
     if (warm) {
       for await (const entry of this.entries({ after: warm.seq, pageSize: FOLD_PAGE_ITEMS })) {
-        state = fold(state, entry);
+        state = await this.fold(state, entry);
         // Other workers have compacted since, perhaps many times: their last snapshot is the shorter way.
         if (state.checkpoint !== warm.checkpoint) break;
       }
@@ -111,7 +125,7 @@ export class SessionLog {
 
   async stateBefore(seq: number | undefined): Promise<SessionState> {
     let state = await this.#snapshotBefore(seq);
-    for await (const entry of this.entries({ after: state.seq, before: seq })) state = fold(state, entry);
+    for await (const entry of this.entries({ after: state.seq, before: seq })) state = await this.fold(state, entry);
     return state;
   }
 
@@ -172,6 +186,11 @@ export class SessionLog {
       }
     }
     return EMPTY_SESSION;
+  }
+
+  async #item({ seq, ...body }: Entry): Promise<LogItem & { v: Format }> {
+    const packed = await this.#blobs.pack(body, MOST_INLINE_BYTES);
+    return { ...this.#key(place(ENTRY, seq)), ...packed, v: entryFormat(body) };
   }
 
   async #read(item: LogItem): Promise<Entry> {

@@ -40,6 +40,10 @@ export class Owners {
     await this.#backend.table.put({ ...this.#key(`thread#${link.owner}#${link.position}`), ...link, v: 2 });
   }
 
+  linkOf({ owner, position }: Pick<ThreadLink, 'owner' | 'position'>): Promise<ThreadLink | undefined> {
+    return this.#backend.table.get<Key & ThreadLink>(this.#key(`thread#${owner}#${position}`));
+  }
+
   /** Leaves a link whose thread was never made to the janitor, because the stream function may delete nothing. */
   async abandon({ owner, position }: Pick<ThreadLink, 'owner' | 'position'>): Promise<void> {
     const set = { ...expiring(position, this.#backend.now()) };

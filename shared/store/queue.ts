@@ -5,6 +5,7 @@ import {
   SendMessageCommand,
   type SQSClient,
 } from '@aws-sdk/client-sqs';
+import { lineageOf } from '../session/key.ts';
 import { assertReadable } from './schema.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
@@ -36,6 +37,14 @@ export interface Message {
   receives: number;
 }
 
+/** The session and the run of a wake that only asks for a fork to be copied. No real one has this id. */
+export const COPIER = 'copier';
+
+/** A fork's sessions have the ids of its source's, and must not wait for those. */
+function groupOf({ thread: { inner }, session }: Wake): string {
+  return lineageOf(inner) === inner ? session : `${session}.${inner}`;
+}
+
 export function parseWake(body: string): Wake {
   return assertReadable(JSON.parse(body));
 }
@@ -56,7 +65,7 @@ export class Queue {
       new SendMessageCommand({
         QueueUrl: this.#url,
         MessageBody: JSON.stringify({ v: 1, ...wake }),
-        MessageGroupId: wake.session,
+        MessageGroupId: groupOf(wake),
         // Always fresh: SQS would drop a second wake with the same id for five minutes, and report success.
         MessageDeduplicationId: `${wake.run}.${this.#randomId()}`,
       }),

@@ -105,6 +105,8 @@ export interface PausedChild extends Pick<Pause, 'until' | 'version'> {
 
 export interface StoredRun extends RunHead {
   status: RunStatus;
+  /** Its place in the thread's list of runs. */
+  position: string;
   createdAt: number;
   stop?: Stop;
   crashes?: Crashes;
@@ -130,7 +132,12 @@ export type RunItem = Key &
   DueKeys &
   ActivityKeys &
   Packed &
-  Omit<StoredRun, 'id' | 'request' | 'agent'> & { thread: string; lpk: string; lsk: string; outline?: Outline };
+  Omit<StoredRun, 'id' | 'position' | 'request' | 'agent'> & {
+    thread: string;
+    lpk: string;
+    lsk: string;
+    outline?: Outline;
+  };
 
 export function threadOfRun({ pk, thread: id }: RunItem): ThreadRef {
   const [, workspace = '', inner = ''] = pk.split('#');
@@ -280,7 +287,7 @@ export class Runs {
     const { pk, sk, lpk, lsk, dpk, dsk, apk, ask, thread, json, br, blob, outline, ...fields } = item;
     const request = (): Promise<RunRequest> => this.#request(item);
     const agent = async (): Promise<string> => (outline ?? (await request())).agent;
-    return { ...fields, id: sk.slice(RUN_PREFIX.length), request, agent };
+    return { ...fields, id: sk.slice(RUN_PREFIX.length), position: lsk, request, agent };
   }
 
   async #request(item: RunItem): Promise<RunRequest> {

@@ -6,7 +6,7 @@ import { partitions } from './partitions.ts';
 import type { Key } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
-const SESSION_PREFIX = 'session#';
+export const SESSION_PREFIX = 'session#';
 
 /** The parts of a session's key in readable form. It never changes: all that does is in the log. */
 export interface StoredSession {

@@ -97,6 +97,17 @@ export class Table {
     return !refused || (refused.retried && isDeepStrictEqual(await this.get(item), Item));
   }
 
+  /** Writes items that were read or made whole, with their formats, a batch at a time and on no condition. */
+  async putAll(items: Key[]): Promise<void> {
+    for (let start = 0; start < items.length; start += BATCH_WRITE_ITEMS) {
+      await untilProcessed(items.slice(start, start + BATCH_WRITE_ITEMS), async (some) => {
+        const RequestItems = { [this.#name]: some.map((Item) => ({ PutRequest: { Item } })) };
+        const { UnprocessedItems } = await this.#client.send(new BatchWriteCommand({ RequestItems }));
+        return (UnprocessedItems?.[this.#name] ?? []).map(({ PutRequest }) => PutRequest?.Item as Key);
+      });
+    }
+  }
+
   /** The item as changed; undefined if the condition does not hold, which for a retried write may be its own doing. */
   async update<Item extends Key>(key: Key, change: Change, when: Condition): Promise<Item | undefined> {
     const input = {

@@ -1,17 +1,27 @@
+import { pendingRewind } from '../session/cut.ts';
+import { rewound } from '../session/fold.ts';
+import type { SessionState } from '../session/state.ts';
 import { ANSWER_PREFIX, Answers } from './answers.ts';
 import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
 import { DELIVERY_PREFIX } from './deliveries.ts';
+import { Forks } from './forks.ts';
 import { SessionLog } from './log.ts';
 import { ANNOUNCED_PREFIX, Outbox } from './outbox.ts';
 import { partitions } from './partitions.ts';
+import { COPIER } from './queue.ts';
+import { REWIND_PREFIX, Rewinds } from './rewinds.ts';
 import { RUN_PREFIX, type RunHead, Runs } from './runs.ts';
 import { Sessions } from './sessions.ts';
 import { LAST } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
+import type { StoredThread } from './threads.ts';
 import { TREE_LIMIT_PREFIX, TreeLimits } from './tree-limits.ts';
 import { UPLOAD_PREFIX, Uploads } from './uploads.ts';
 import { UsageStore } from './usage.ts';
+
+/** What a store needs to know from its thread's item. */
+export type ThreadTraits = Pick<StoredThread, 'owner' | 'rewinds' | 'copyFrom'>;
 
 /** All that one life of a thread has. A run, a session or a file of another thread cannot be named from here. */
 export class ThreadStore {
@@ -19,7 +29,11 @@ export class ThreadStore {
   readonly owner?: string;
   /** The views then show only what an owner may see. */
   readonly hidesTraces: boolean;
+  /** It is a fork whose copy is not whole yet. */
+  readonly isCopying: boolean;
   readonly blobs: Blobs;
+  readonly rewinds: Rewinds;
+  readonly forks: Forks;
   readonly runs: Runs;
   readonly answers: Answers;
   readonly outbox: Outbox;
@@ -33,13 +47,16 @@ export class ThreadStore {
   constructor(
     backend: Backend,
     ref: ThreadRef,
-    { owner, hidesTraces = false }: { owner?: string; hidesTraces?: boolean } = {},
+    { owner, rewinds, copyFrom, hidesTraces = false }: ThreadTraits & { hidesTraces?: boolean } = {},
   ) {
     this.#backend = backend;
     this.ref = ref;
     this.owner = owner;
     this.hidesTraces = hidesTraces;
     this.blobs = new Blobs(backend.bucket, ref);
+    this.isCopying = Boolean(copyFrom);
+    this.rewinds = new Rewinds(backend, ref, this.blobs, rewinds);
+    this.forks = new Forks(backend, ref, this.blobs);
     this.runs = new Runs(backend, ref, this.blobs);
     this.answers = new Answers(backend, ref, this.blobs);
     this.outbox = new Outbox(backend, ref);
@@ -51,6 +68,18 @@ export class ThreadStore {
 
   log(session: string): SessionLog {
     return new SessionLog(this.#backend, partitions.log(this.ref, session), this.blobs);
+  }
+
+  /** What a session remembers now. Its log learns of a rewind only when its next run comes, so that is applied here. */
+  async memoryOf(session: string): Promise<SessionState> {
+    const log = this.log(session);
+    const state = await log.load();
+    const to = pendingRewind(await this.rewinds.cutsIn(session), state.cuts);
+    return to === undefined ? state : rewound(state, await log.stateBefore(to + 1), state.seq);
+  }
+
+  wakeCopier(): Promise<void> {
+    return this.wake({ id: COPIER, session: COPIER });
   }
 
   wake({ id, session, parentRun }: RunHead, { child }: { child?: string } = {}): Promise<void> {
@@ -81,5 +110,6 @@ export class ThreadStore {
     yield* items(TREE_LIMIT_PREFIX);
     yield* items(ANSWER_PREFIX);
     yield* items(RUN_PREFIX);
+    yield* items(REWIND_PREFIX);
   }
 }

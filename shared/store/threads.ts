@@ -2,7 +2,7 @@ import { parseJson } from '../contract/json.ts';
 import { checkOwner, noSuchThread } from '../contract/threads.ts';
 import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
-import { type Condition, holds, IS_NEW } from './expressions.ts';
+import { both, type Condition, holds, IS_NEW } from './expressions.ts';
 import { threadFormat } from './formats.ts';
 import { inBatches, type ListFrom, type Listing, list } from './listing.ts';
 import { Owners } from './owners.ts';
@@ -14,7 +14,25 @@ import type { ThreadRef } from './thread-ref.ts';
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
 
-export interface StoredThread extends ThreadRef {
+/** How a fork came to be. */
+export interface Origin {
+  /** A hash of the source and the idempotency key, by which a retry knows the fork. */
+  request: string;
+  before?: string;
+  /** When the first thread of its lineage was created. */
+  createdAt: number;
+}
+
+/** What a thread has only if it is a fork, or has been rewound. */
+interface Branching {
+  /** The number of the last rewind that was announced. */
+  rewinds?: number;
+  origin?: Origin;
+  /** The source of a fork, until its copy is whole. */
+  copyFrom?: ThreadRef;
+}
+
+export interface StoredThread extends ThreadRef, Branching {
   owner?: string;
   /** Its place in the lists of threads. */
   position: string;
@@ -49,7 +67,7 @@ export interface ThreadChange {
   agent?: string;
 }
 
-export interface ThreadItem extends Key, DueKeys {
+export interface ThreadItem extends Key, DueKeys, Branching {
   workspace: string;
   id: string;
   inner: string;
@@ -85,6 +103,9 @@ export function readThread(item: ThreadItem): StoredThread | Tombstone {
     agents: [...(item.agents ?? [])].sort(),
     createdAt,
     usedAt,
+    rewinds: item.rewinds,
+    origin: item.origin,
+    copyFrom: item.copyFrom,
   };
 }
 
@@ -101,6 +122,8 @@ export function expiryOf(thread: StoredThread, defaultDays: number | undefined):
   const days = thread.retentionDays ?? defaultDays;
   return days === undefined ? undefined : thread.usedAt + lifeMs(days);
 }
+
+const IS_COPYING: Condition = { expression: 'attribute_exists(#copyFrom)' };
 
 function isLive(thread: ThreadRef, also: Partial<ThreadItem> = {}): Condition {
   return holds({ inner: thread.inner, goneAt: undefined, ...also });
@@ -180,16 +203,41 @@ export class Threads {
     }
   }
 
-  /** One write hides all of the thread and hands it to the janitor. With `unlessUsed`, a use since the read wins. */
-  async markGone(thread: StoredThread, { unlessUsed = false } = {}): Promise<void> {
+  /** Makes a thread like `source` that is still to be copied. Undefined if the id is in use. */
+  async createFork({ id, inner }: ThreadRef, source: StoredThread, origin: Origin): Promise<StoredThread | undefined> {
+    const found = await this.#read(id);
+    if (found && !('goneAt' in found)) return undefined;
+    const { title, metadata, retentionDays, owner, position, agents } = source;
+    const copyFrom = { workspace: source.workspace, id: source.id, inner: source.inner };
+    // An erasure of the owner that has not reached the source yet must take the fork too.
+    const since = owner ? ((await this.#owners.linkOf({ owner, position }))?.since ?? 0) : undefined;
+    const fields = { inner, copyFrom, origin, ...(agents.length > 0 && { agents: new Set(agents) }) };
+    const made = await this.#create(id, { title, metadata, retentionDays, owner }, found, { ...fields, since });
+    return made ?? this.living({ id, inner });
+  }
+
+  async markCopied(fork: StoredThread): Promise<void> {
+    await this.#backend.table.update(this.#key(fork.id), { set: { copyFrom: undefined } }, isLive(fork));
+  }
+
+  /** Undefined if the thread is gone, or if another rewind was announced since it was read. */
+  async announceRewind(thread: StoredThread, rewinds: number): Promise<StoredThread | undefined> {
+    const change = { set: { rewinds, v: threadFormat({ rewinds }) } };
+    const when = isLive(thread, { rewinds: thread.rewinds });
+    const item = await this.#backend.table.update<ThreadItem>(this.#key(thread.id), change, when);
+    return item && (readThread(item) as StoredThread);
+  }
+
+  /**
+   * One write hides all of the thread and hands it to the janitor. With `unlessUsed`, a use since the read wins. With
+   * `unlessCopied`, a fork that has become whole since is spared.
+   */
+  async markGone(thread: StoredThread, { unlessUsed = false, unlessCopied = false } = {}): Promise<void> {
     const goneAt = this.#backend.now();
     const cleared = { title: undefined, metadata: undefined, agents: undefined, lpk: undefined };
     const set = { goneAt, ...cleared, ...dueKeys('due:erase', thread.inner, goneAt) };
-    await this.#backend.table.update(
-      this.#key(thread.id),
-      { set },
-      isLive(thread, unlessUsed ? { usedAt: thread.usedAt } : {}),
-    );
+    const when = isLive(thread, unlessUsed ? { usedAt: thread.usedAt } : {});
+    await this.#backend.table.update(this.#key(thread.id), { set }, unlessCopied ? both(when, IS_COPYING) : when);
   }
 
   async postpone({ place, inner }: Tombstone, until: number): Promise<void> {
@@ -233,23 +281,32 @@ export class Threads {
   }
 
   /** The link is written before the thread has its owner, so that neither a list nor an erasure can miss the thread. */
-  #link({ id, inner, position }: Pick<StoredThread, 'id' | 'inner' | 'position'>, owner: string): Promise<void> {
-    return this.#owners.link({ owner, position, id, inner, since: this.#confinement?.since ?? this.#backend.now() });
+  #link(
+    { id, inner, position }: Pick<StoredThread, 'id' | 'inner' | 'position'>,
+    owner: string,
+    since = this.#confinement?.since ?? this.#backend.now(),
+  ): Promise<void> {
+    return this.#owners.link({ owner, position, id, inner, since });
   }
 
-  async #create(id: string, change: ThreadChange, tombstone?: Tombstone): Promise<StoredThread | undefined> {
+  async #create(
+    id: string,
+    change: ThreadChange,
+    tombstone?: Tombstone,
+    { since, ...forked }: Partial<ThreadItem> & { since?: number } = {},
+  ): Promise<StoredThread | undefined> {
     const { table, now, randomId, nextPosition } = this.#backend;
     const identity = { workspace: this.#workspace, id };
     if (tombstone) {
       // The janitor must still find the old life's data. `#` is in no thread id.
       const { inner, goneAt, owner, position } = tombstone;
-      const kept = { ...identity, inner, goneAt, ...(owner && { owner, lsk: position }), v: threadFormat(owner) };
+      const kept = { ...identity, inner, goneAt, ...(owner && { owner, lsk: position }), v: threadFormat({ owner }) };
       await table.put({ ...this.#key(`#${inner}`), ...kept, ...dueKeys('due:erase', inner, goneAt) }, IS_NEW);
     }
-    const inner = randomId();
+    const inner = forked.inner ?? randomId();
     const position = nextPosition(inner);
     const owner = change.owner ?? undefined;
-    if (owner) await this.#link({ id, inner, position }, owner);
+    if (owner) await this.#link({ id, inner, position }, owner, since);
     const item: ThreadItem = {
       ...this.#key(id),
       ...identity,
@@ -260,8 +317,9 @@ export class Threads {
       createdAt: now(),
       lpk: this.#partition,
       lsk: position,
+      ...forked,
     };
-    if (await table.put({ ...item, v: threadFormat(owner) }, tombstone ? holds({ inner: tombstone.inner }) : IS_NEW))
+    if (await table.put({ ...item, v: threadFormat(item) }, tombstone ? holds({ inner: tombstone.inner }) : IS_NEW))
       return readThread(item) as StoredThread;
     // A retried write may be refused by its own first attempt, and that thread needs its link.
     if (owner && !(await this.living({ id, inner }))) await this.#owners.abandon({ owner, position });
@@ -283,7 +341,7 @@ export class Threads {
     const update = {
       set: {
         ...this.#attributes(thread.inner, change, retentionDays),
-        ...(owner && { owner, v: threadFormat(owner) }),
+        ...(owner && { owner, v: threadFormat({ owner }) }),
       },
       add: agent ? { agents: new Set([agent]) } : undefined,
     };

@@ -5,6 +5,7 @@ import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
 import { Deliveries } from './deliveries.ts';
 import { Documents } from './documents.ts';
+import type { ForkPlan } from './forks.ts';
 import { agentFormat, attachmentFormat } from './formats.ts';
 import { Keys } from './keys.ts';
 import { all, type ListFrom, type Listing } from './listing.ts';
@@ -12,8 +13,9 @@ import { Owners } from './owners.ts';
 import { partitions } from './partitions.ts';
 import { RateCounter } from './rate.ts';
 import type { AgentBody, AttachmentBody, StoredAttachment } from './records.ts';
+import { copyThread } from './thread-copy.ts';
 import type { ThreadRef } from './thread-ref.ts';
-import { ThreadStore } from './thread-store.ts';
+import { ThreadStore, type ThreadTraits } from './thread-store.ts';
 import { Threads } from './threads.ts';
 import { UsageStore } from './usage.ts';
 import { Webhooks } from './webhooks.ts';
@@ -62,9 +64,13 @@ export class WorkspaceStore {
     return all(this.listAttachments());
   }
 
-  thread({ id, inner, owner }: Omit<ThreadRef, 'workspace'> & { owner?: string }): ThreadStore {
+  thread({ id, inner, owner, rewinds, copyFrom }: Omit<ThreadRef, 'workspace'> & ThreadTraits): ThreadStore {
     const hidesTraces = this.#confinement?.traces === false;
-    return new ThreadStore(this.#backend, { workspace: this.id, id, inner }, { owner, hidesTraces });
+    return new ThreadStore(this.#backend, { workspace: this.id, id, inner }, { owner, rewinds, copyFrom, hidesTraces });
+  }
+
+  copyThread(source: ThreadRef, fork: ThreadRef, { runs, rewinds }: ForkPlan): Promise<void> {
+    return copyThread(this.#backend, this.thread({ ...source, rewinds }), this.thread(fork), runs);
   }
 
   activity(source: ActivitySource, from: ListFrom): Listing<FoundRun | undefined> {

@@ -26,12 +26,13 @@ export function threadUrl(baseUrl: string, store: ThreadStore): string {
   return `${baseUrl}/v1/threads/${encodeURIComponent(store.ref.id)}`;
 }
 
-export function sessionLink(
+export async function sessionLink(
   baseUrl: string,
   store: ThreadStore,
   { id, mode }: { id: string; mode: Mode },
-): SessionLink {
-  return { id, mode, url: `${threadUrl(baseUrl, store)}/sessions/${id}`, hidesTraces: store.hidesTraces };
+): Promise<SessionLink> {
+  const url = `${threadUrl(baseUrl, store)}/sessions/${id}`;
+  return { id, mode, url, hidesTraces: store.hidesTraces, cuts: await store.rewinds.cutsIn(id) };
 }
 
 export function fileLink(baseUrl: string, store: ThreadStore, run: string, file: FileRef): RunFile {
@@ -80,11 +81,12 @@ export function ownDeliverables({
 export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRun): Promise<Run> {
   const [request, ended] = await Promise.all([run.request(), endedEntry(store, run.session, run.endSeq)]);
   const progress: Progress = ended ?? (await progressOf(store, run));
-  const session = sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
-  const deliverables = (progress.deliverables ?? []).map((file) => deliverableLink(session, file));
+  const session = await sessionLink(baseUrl, store, { id: run.session, mode: request.mode });
+  const rewound = (await store.rewinds.hasUndone(run)) || undefined;
+  const deliverables = (progress.deliverables ?? []).map((file) => deliverableLink(session, file, rewound && run.id));
   const ofChildren = progress.childDeliverables?.map((file) => ({
     ...file,
-    ...deliverableLink({ url: `${threadUrl(baseUrl, store)}/sessions/${file.session}` }, file),
+    ...deliverableLink({ url: `${threadUrl(baseUrl, store)}/sessions/${file.session}` }, file, rewound && file.run),
   }));
   const endedAt = ended?.at ?? run.endedAt;
   const whole: Run = {
@@ -100,6 +102,7 @@ export async function viewRun(baseUrl: string, store: ThreadStore, run: StoredRu
     files: (request.files ?? []).map((file) => fileLink(baseUrl, store, run.id, file)),
     metadata: request.metadata ?? {},
     status: run.status,
+    rewound,
     stopReason: ended?.stopReason ?? (run.status === 'cancelled' ? 'cancelled' : null),
     output: ended ? outputOf(ended) : null,
     object: ended?.structured && parseJson(ended.output ?? 'null'),

@@ -17,6 +17,7 @@ export function viewThread(thread: StoredThread, { retentionDays }: Settings): T
     createdAt: timestamp(thread.createdAt),
     lastUsedAt: timestamp(thread.usedAt),
     expiresAt: expiresAt === undefined ? null : timestamp(expiresAt),
+    copying: thread.copyFrom && true,
   };
 }
 

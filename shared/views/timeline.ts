@@ -1,5 +1,6 @@
 import type { Deliverable, Mode } from '../contract/runs.ts';
 import type { TimelineEntry } from '../contract/sessions.ts';
+import { type Cut, isWithin } from '../session/cut.ts';
 import {
   addUsage,
   type Child,
@@ -26,6 +27,8 @@ export interface SessionLink {
   url: string;
   /** Its entries show only what an owner may see. */
   hidesTraces: boolean;
+  /** The stretches of its log that rewinds have undone. */
+  cuts?: Cut[];
 }
 
 type Shown<From = TimelineEntry> = From extends unknown ? Omit<From, 'seq' | 'run' | 'at'> : never;
@@ -39,9 +42,14 @@ export function timestamp(milliseconds: number): string {
   return new Date(milliseconds).toISOString();
 }
 
-export function deliverableLink(session: Pick<SessionLink, 'url'>, file: Omit<DeliverableRef, 'blob'>): Deliverable {
+/** A rewind frees a version's number, so the link to an undone one also names the run that wrote it. */
+export function deliverableLink(
+  session: Pick<SessionLink, 'url'>,
+  file: Omit<DeliverableRef, 'blob'>,
+  undoneRun?: string,
+): Deliverable {
   const url = `${session.url}/deliverables/${encodeURIComponent(file.name)}?version=${file.version}`;
-  return { ...fileInfo(file), version: file.version, url };
+  return { ...fileInfo(file), version: file.version, url: undoneRun ? `${url}&run=${undoneRun}` : url };
 }
 
 function childLink(child: Child | undefined): { childRun?: string; childSession?: string } {
@@ -94,9 +102,9 @@ function showCompacted(entry: Compacted): Shown {
   }
 }
 
-function show(entry: Entry, session: SessionLink): Shown[] {
+function show(entry: Entry, session: SessionLink, undoneRun?: string): Shown[] {
   const deliverables = (files: DeliverableRef[] = []): Shown[] =>
-    files.map((file) => ({ type: 'deliverable', ...deliverableLink(session, file) }));
+    files.map((file) => ({ type: 'deliverable', ...deliverableLink(session, file, undoneRun) }));
   switch (entry.type) {
     case 'started': {
       const { prompt, files = [], recall } = entry;
@@ -159,10 +167,12 @@ function show(entry: Entry, session: SessionLink): Shown[] {
 /** How one stored entry shows: as none, one or several, in order. */
 export function timelineOf(entry: Entry, session: SessionLink): TimelineEntry[] {
   const { run, seq, at } = entry;
-  const whole = show(entry, session).map((shown, place) => ({
+  const rewound = session.cuts?.some((cut) => isWithin(cut, seq)) || undefined;
+  const whole = show(entry, session, rewound && run).map((shown, place) => ({
     seq: seq * PLACES + place,
     run,
     at: timestamp(at),
+    ...(rewound && { rewound }),
     ...shown,
   }));
   return session.hidesTraces ? whole.flatMap((shown) => visibleEntry(shown, session.mode) ?? []) : whole;

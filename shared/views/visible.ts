@@ -57,7 +57,7 @@ export function visibleRun(run: Run): Run {
   const answered = run.parentRun === null ? run : { output: null, object: undefined };
   return {
     ...pick(run, 'id', 'kind', 'thread', 'owner', 'parent', 'attachment', 'agent', 'parentRun', 'session'),
-    ...pick(run, 'status', 'stopReason', 'retrying', 'createdAt', 'startedAt', 'endedAt'),
+    ...pick(run, 'status', 'rewound', 'stopReason', 'retrying', 'createdAt', 'startedAt', 'endedAt'),
     ...pick(run, 'deliverables', 'treeDeliverables', 'usage', 'treeUsage'),
     ...pick(asked, 'prompt', 'files', 'metadata'),
     ...pick(answered, 'output', 'object'),
@@ -74,7 +74,7 @@ function visibleToolCall(call: ToolCall): ToolCall {
 
 /** An entry of a session with this mode, or undefined for one that is not shown at all. */
 export function visibleEntry(entry: TimelineEntry, mode: Mode): TimelineEntry | undefined {
-  const place = pick(entry, 'seq', 'run', 'at');
+  const place = pick(entry, 'seq', 'run', 'at', 'rewound');
   const talks = isConversation(mode);
   switch (entry.type) {
     case 'started':

@@ -121,6 +121,12 @@ async function tour() {
     expect(status, path).toBe(200);
   }
 
+  // A webhook's event about a thread that has been rewound is the only one that needs the thread's rewinds.
+  await tenant.ok('POST', '/threads/t/forks', { thread: 'fork' });
+  await tenant.ok('POST', '/threads/fork/rewind', { before: run.id });
+  const again = await tenant.delegate('fork', 'Again');
+  await expect.poll(() => hook.calls.map(({ body }) => body.data.id), POLL).toContain(again.id);
+
   // The janitor reads this run's log, part of which is in the bucket, when it erases the thread.
   const asking = await tenant.delegate('paused', `${large}\n/call ask {}`, { wait: 0 });
   await tenant.ok('GET', `/threads/paused/runs/${asking.id}?wait=25&until=pending`);

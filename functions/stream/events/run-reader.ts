@@ -105,7 +105,7 @@ export class RunReader {
   async #open(run: StoredRun | undefined): Promise<void> {
     if (!run) return;
     const { baseUrl, store } = this.#reading;
-    const link = sessionLink(baseUrl, store, { id: run.session, mode: (await run.request()).mode });
+    const link = await sessionLink(baseUrl, store, { id: run.session, mode: (await run.request()).mode });
     const polling = { after: (await this.#firstToRead(run)) - 1, isNew: this.#isLive, pending: !this.#isChild };
     this.#source = { run, link, happenings: poll(store, run, { ...polling, deltas: showsLiveText(link, 'text') }) };
   }

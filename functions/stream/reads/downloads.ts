@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { asAttachment } from '../../../shared/contract/files.ts';
 import { Problem } from '../../../shared/contract/problem.ts';
 import type { Answer, Handlers, KeyedCall } from '../../../shared/http/call.ts';
-import { findInThread, findRun, findThreadStore } from '../../../shared/runs/find.ts';
+import { findAfterRun, findInThread, findRun, findThreadStore } from '../../../shared/runs/find.ts';
 import type { FileRef } from '../../../shared/session/entries.ts';
 import { MissingObjectError } from '../../../shared/store/errors.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
@@ -43,7 +43,11 @@ export const downloads: Handlers<'getDeliverable' | 'getRunFile'> = {
   async getDeliverable(call) {
     const { thread, session, name } = call.params;
     const store = await findThreadStore(call.workspace, thread);
-    return download(call, store, await findInThread(store, { session, name, version: call.query.version }));
+    const { version, run } = call.query;
+    const file = run
+      ? findAfterRun(store, run, { session, name, version })
+      : findInThread(store, { session, name, version });
+    return download(call, store, await file);
   },
 
   async getRunFile(call) {

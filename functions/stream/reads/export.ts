@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { EXPORT_FORMAT, type ExportLine } from '../../../shared/contract/streamed.ts';
 import type { Handlers } from '../../../shared/http/call.ts';
-import { findThread } from '../../../shared/runs/find.ts';
+import { assertCopied, findThread } from '../../../shared/runs/find.ts';
 import { deliveredBy } from '../../../shared/session/entries.ts';
 import { all } from '../../../shared/store/listing.ts';
 import type { ThreadStore } from '../../../shared/store/thread-store.ts';
@@ -28,7 +28,7 @@ async function* contents(baseUrl: string, store: ThreadStore): AsyncGenerator<Ex
   }
   for (const session of (await all(store.sessions.everything())).sort(oldestFirst)) {
     yield { type: 'session', session: viewSession(session) };
-    const link = sessionLink(baseUrl, store, session);
+    const link = await sessionLink(baseUrl, store, session);
     for await (const stored of store.log(session.id).entries()) {
       for (const entry of timelineOf(stored, link)) yield { type: 'entry', session: session.id, entry };
       for (const file of deliveredBy(stored)) {
@@ -45,10 +45,11 @@ async function* contents(baseUrl: string, store: ThreadStore): AsyncGenerator<Ex
 export const exporting: Handlers<'exportThread'> = {
   async exportThread({ services, baseUrl, workspace, params }) {
     const thread = await findThread(workspace, params.thread);
+    const store = assertCopied(workspace.thread(thread));
     async function* lines(): AsyncGenerator<string> {
       const line = (value: ExportLine): string => `${JSON.stringify(value)}\n`;
       yield line({ type: 'thread', format: EXPORT_FORMAT, thread: viewThread(thread, services.settings) });
-      for await (const value of contents(baseUrl, workspace.thread(thread))) yield line(value);
+      for await (const value of contents(baseUrl, store)) yield line(value);
       // The status is long sent: this line is how a reader tells a whole export from one that was cut off.
       if (await workspace.threads.living(thread)) yield line({ type: 'end' });
     }

@@ -47,7 +47,7 @@ async function* shownEntries(
 export const timeline: Handlers<'getTimeline'> = {
   async getTimeline({ baseUrl, workspace, params, query }) {
     const store = await findThreadStore(workspace, params.thread);
-    const link = sessionLink(baseUrl, store, await findSession(store, params.session));
+    const link = await sessionLink(baseUrl, store, await findSession(store, params.session));
     const run = query.run === undefined ? undefined : await findRun(store, query.run);
     const json = await page(query, {
       name: 'timeline',

@@ -9,6 +9,7 @@ import { ensureSession } from '../run/start.ts';
 import type { RunReading } from '../run/stop-signal.ts';
 import { countCrash, needsSolo, noteError, noteSolo } from './crashes.ts';
 import type { Delivery, SessionScope } from './scope.ts';
+import { applyRewinds, openThread } from './thread.ts';
 import { FencedError, SessionWriter } from './writer.ts';
 
 /** `needsSolo`: the next run may be what kills workers, so the message must be given an invocation to itself. */
@@ -59,19 +60,22 @@ export async function deferSession(deps: WorkerDeps, delivery: Delivery): Promis
   return 'done';
 }
 
-/** Folds the session's log. Undefined if its thread was deleted. */
+/** Folds the session's log. Undefined if its thread was deleted, or if the wake only asked for a fork's copy. */
 async function openSession(deps: WorkerDeps, delivery: Delivery): Promise<SessionScope | undefined> {
   const { deployment, now } = deps.services;
   const { wake } = delivery;
   const workspace = deployment.workspace(wake.thread.workspace);
-  const store = workspace.thread(wake.thread);
+  const thread = await openThread(deps.services, wake);
+  const store = workspace.thread(thread ?? wake.thread);
   const log = store.log(wake.session);
-  const thread = await workspace.threads.living(wake.thread);
   if (!thread) {
     log.uncache();
     return undefined;
   }
-  return { ...deps, ...delivery, workspace, thread, store, writer: new SessionWriter(log, await log.load(), now) };
+  const writer = new SessionWriter(log, await log.load(), now);
+  const scope = { ...deps, ...delivery, workspace, thread, store, writer };
+  await applyRewinds(scope);
+  return scope;
 }
 
 /** Picks the run to work on first: the open one, else the first parked one, else the one that the wake names. */

@@ -1,5 +1,4 @@
 import type { EntryBody } from '../../../shared/session/entries.ts';
-import { fold } from '../../../shared/session/fold.ts';
 import { type OpenRun, openRun, type SessionState } from '../../../shared/session/state.ts';
 import type { SessionLog } from '../../../shared/store/log.ts';
 
@@ -35,7 +34,7 @@ export class SessionWriter {
     this.#appends = this.#appends.then(async () => {
       const entry = { ...make(this.#state), seq: this.#state.seq + 1, run, at: this.#now() };
       // Folded first, so that an entry which cannot be folded never reaches the log.
-      const state = fold(this.#state, entry);
+      const state = await this.log.fold(this.#state, entry);
       if (!(await this.log.append(entry))) throw new FencedError();
       this.#state = state;
       if (state.checkpoint === entry.seq) await this.log.saveSnapshot(state);

@@ -19,6 +19,12 @@ export class Bucket {
     return { Body: { transformToByteArray: async () => bytes } };
   }
 
+  CopyObject({ Key, CopySource }: Json) {
+    const Body = this.objects.get(CopySource.slice(CopySource.indexOf('/') + 1));
+    if (!Body) throw serviceError('NoSuchKey');
+    return this.PutObject({ Key, Body });
+  }
+
   ListObjectsV2({ Prefix }: Json) {
     const keys = [...this.objects.keys()].filter((key) => key.startsWith(Prefix)).sort();
     return { Contents: keys.slice(0, PAGE_KEYS).map((Key) => ({ Key })) };

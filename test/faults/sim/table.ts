@@ -106,7 +106,10 @@ export class Table {
   BatchWrite({ RequestItems }: Json) {
     const [[name, requests]] = Object.entries<Json>(RequestItems);
     const [done, left] = this.#split(requests);
-    for (const { DeleteRequest } of done) this.Delete(DeleteRequest);
+    for (const { DeleteRequest, PutRequest } of done) {
+      if (PutRequest) this.Put(PutRequest);
+      else this.Delete(DeleteRequest);
+    }
     return { UnprocessedItems: left.length > 0 ? { [name]: left } : {} };
   }
 

@@ -62,6 +62,7 @@ async function furnish(name: string) {
       'X-Thread-Id': [name],
       run: [run.id],
       paused: [paused.id],
+      before: [(await api.delegate('quiet', 'Hi.')).id],
       session: [run.session.id],
       name: ['a.md'],
     },
@@ -97,7 +98,12 @@ const inOrder = [...operations.filter((one) => !takesAway(one)), ...operations.f
 test('the least that the document asks for is enough for every operation', async () => {
   const known = await furnish('first');
   for (const operation of inOrder) {
-    const own = { answerCall: { run: known.paused }, resendDelivery: { webhook: ['down'] } }[operation.operationId];
+    const own = {
+      answerCall: { run: known.paused },
+      resendDelivery: { webhook: ['down'] },
+      rewindThread: { thread: ['quiet'] },
+      forkThread: { thread: ['quiet'] },
+    }[operation.operationId];
     const { path, body } = plainRequest(operation, { ...known, ...own });
     const { status, text } = await stack.call(operation.method, path, body);
     expect(Object.keys(operation.responses), `${operation.operationId}: ${text}`).toContain(String(status));

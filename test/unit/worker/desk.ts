@@ -1,18 +1,13 @@
-import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { afterAll } from 'vitest';
 import { createWorkerHandler } from '../../../functions/worker/handler.ts';
 import { createServices } from '../../../shared/runtime/services.ts';
 import { readSettings, type Settings } from '../../../shared/runtime/settings.ts';
 import type { Entry } from '../../../shared/session/entries.ts';
 import { EMPTY_SESSION } from '../../../shared/session/state.ts';
-import { Bucket } from '../../faults/sim/bucket.ts';
-import { Clock } from '../../faults/sim/clock.ts';
-import { Queue } from '../../faults/sim/queue.ts';
-import { Random } from '../../faults/sim/random.ts';
-import { Table } from '../../faults/sim/table.ts';
 import type { Provider } from '../../support/providers/index.ts';
 import { startToolServer } from '../../support/tool-server.ts';
-import { apiOf, ROOT } from '../api/invoke.ts';
+import { apiOf } from '../api/invoke.ts';
+import { ENV, memoryAws } from './memory-aws.ts';
 
 const tools = await startToolServer();
 afterAll(() => tools.close());
@@ -25,32 +20,6 @@ export const REPEAT = {
   url: tools.serve(({ body: { say = '', times = 1 } }) => say.repeat(times)).url,
   inputSchema: {},
 };
-
-const ENV = {
-  ...ROOT,
-  SUBTHREAD_TABLE: 't',
-  SUBTHREAD_BUCKET: 'b',
-  SUBTHREAD_QUEUE_URL: 'q',
-  SUBTHREAD_RETRY_MS: '1',
-  SUBTHREAD_TOOL_LOOPBACK: 'on',
-};
-
-/** The simulation's table, bucket and queue, with no faults, behind the clients that a handler is given. */
-function memoryAws(settings: Settings) {
-  const clock = new Clock();
-  const table = new Table(clock, new Random('desk'), { lagMs: 0, partial: 0 });
-  const bucket = new Bucket();
-  const queue = new Queue(clock);
-  const dynamodb = new DynamoDBClient({ region: settings.region });
-  // This step comes before the document client's marshalling, so it sees plain items.
-  dynamodb.middlewareStack.add((_, { commandName }) => async ({ input }) => ({
-    output: table[commandName.replace(/(Item)?Command$/, '')](input),
-  }));
-  const client = (server) => ({
-    send: async (command) => server[command.constructor.name.replace(/Command$/, '')](command.input),
-  });
-  return { table, bucket, queue, clients: { dynamodb, sqs: client(queue), s3: async () => client(bucket) } };
-}
 
 /** One shared session, worked by the real api and worker handlers, with one invocation for each action. */
 class Desk {

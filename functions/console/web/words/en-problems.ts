@@ -80,6 +80,7 @@ export const enProblems = {
     cut_overlaps: 'An earlier message was still at work at that point. Go back further.',
     workspace_deleting: 'This workspace is being deleted.',
     workspace_protected: 'This workspace cannot be deleted.',
+    thread_exists: 'There is already a conversation with that id.',
     write_conflict: 'Others are changing this at the same time. Try again.',
     precondition_failed:
       'Someone else changed this in the meantime, and their change was kept. Look at it, then try again.',

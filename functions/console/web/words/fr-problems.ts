@@ -78,6 +78,7 @@ export const frProblems: typeof enProblems = {
     cut_overlaps: 'Un message antérieur était encore en cours à ce moment-là. Remontez plus haut.',
     workspace_deleting: 'Cet espace de travail est en cours de suppression.',
     workspace_protected: 'Cet espace de travail ne peut pas être supprimé.',
+    thread_exists: 'Une conversation porte déjà cet identifiant.',
     write_conflict: 'D’autres le modifient en même temps. Réessayez.',
     precondition_failed:
       'Quelqu’un d’autre l’a modifié entre-temps, et sa modification est conservée. Vérifiez-la, puis réessayez.',

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { READ_MORE_TOOL } from '../../../../shared/contract/agents.ts';
 import { byteLength, head } from '../../../../shared/contract/text.ts';
 import { cutMarker, resultId } from '../../../../shared/session/context.ts';
+import { withCuts } from '../../../../shared/session/cut.ts';
 import { ToolError } from '../tool.ts';
 import { builtIn, type SessionReader } from './define.ts';
 import { ownFile, readFileText } from './files.ts';
@@ -10,8 +11,9 @@ const LEAST_PART_BYTES = 100;
 const END = '[End.]';
 
 async function resultText({ log, state }: SessionReader, id: string): Promise<string> {
-  const seq = Number(id.split('/')[1]);
-  const entry = id === resultId(seq) && seq > state.resetSeq && seq <= state.seq ? await log.entry(seq) : undefined;
+  const number = Number(id.split('/')[1]);
+  const seq = withCuts(state.cuts, number);
+  const entry = id === resultId(number) && seq > state.resetSeq && seq <= state.seq ? await log.entry(seq) : undefined;
   if (entry?.type !== 'result') throw new ToolError('id: there is no such result; copy the id from the marker.');
   return entry.text;
 }
