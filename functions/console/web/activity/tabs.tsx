@@ -15,7 +15,7 @@ export function ActivityTabs(): ReactNode {
     </a>
   );
   return (
-    <nav className="tabs" aria-label={t.shell.activity}>
+    <nav className="tabs few" aria-label={t.shell.activity}>
       {tab(t.activity.runs)}
       {tab(t.activity.usage, 'usage')}
     </nav>
