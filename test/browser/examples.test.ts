@@ -19,6 +19,21 @@ async function play(attachment: string) {
   return { page, cards: cardsOf(page), panel: page.getByRole('complementary'), dialog: page.getByRole('dialog') };
 }
 
+test.each(['hello', 'planner'])('on the offline model, two clicks show the switch at work in %s', async (agent) => {
+  const page = await open(`/agents/${agent}/chat`);
+  await shows(page.locator('.composer'), 'offline/echo is not an LLM');
+  await button(page, 'Try a shared session').click();
+  await shows(cardsOf(page).nth(1), 'Continued: remembers 1 earlier turn');
+  await shows(cardsOf(page).nth(1), 'The code word is plum.');
+  await counts(button(page, 'Regenerate'), 1);
+  await expect.poll(() => isInView(cardsOf(page).nth(1).locator('.receipt'))).toBe(true);
+  await button(page, 'Try an isolated session').click();
+  await shows(cardsOf(page).nth(3), 'Completed');
+  expect(await cardsOf(page).nth(3).innerText()).toContain('Fresh: the switch is off');
+  expect(await cardsOf(page).nth(3).innerText()).not.toContain('plum');
+  await expectAccessible(page);
+});
+
 test('market study: the second call continues the first, in one timeline, and a new conversation forgets', async () => {
   const { page, cards, panel, dialog } = await play('research');
   await shows(cards.first(), 'Fresh: first call in this conversation');
@@ -100,7 +115,7 @@ test('a thread made over the API shows, follows new calls, and is reset, renamed
   await confirm(page, 'Delete conversation');
   await expect(client.threads.get('crm:42')).rejects.toMatchObject({ code: 'thread_not_found' });
   await goTo(page, '/threads?thread=crm:42');
-  await shows(page.getByRole('alert'), 'This conversation does not exist');
+  await shows(page.getByRole('alert'), 'This conversation cannot be found');
 });
 
 test('a long session opens at its newest page, or at the call that was clicked, and shows its summaries', async () => {

@@ -1,18 +1,9 @@
 import { once } from 'node:events';
-import { afterAll, expect, test } from 'vitest';
-import { startProvider } from '../support/providers/index.ts';
-import { button, counts, expectAccessible, goTo, send, shows, startConsole } from './console.ts';
+import { expect, test } from 'vitest';
+import { halting, startChat } from './chat.ts';
+import { button, counts, expectAccessible, goTo, send, shows } from './console.ts';
 
-const provider = await startProvider('anthropic');
-afterAll(() => provider.close());
-const { client, open } = await startConsole({ env: { ...provider.env, SUBTHREAD_MODEL: provider.model } });
-
-/** Says `first`, and `rest` once `until` has resolved. */
-async function* halting(first: string, until: Promise<unknown>, rest = '') {
-  yield first;
-  await until;
-  yield rest;
-}
+const { provider, client, open } = await startChat();
 
 test("a reply shows while it is being written, and so does a sub-agent's in the panel", async () => {
   const [child, parent] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
@@ -74,7 +65,7 @@ test('a card reads its steps again after a failure, opens up to nested delegatio
   const down = { status: 400, json: { code: 'down', detail: 'Down.' } };
   await page.route('**/events*', (route) => route.fulfill(down));
   await button(page, 'Details').click();
-  await shows(page.getByRole('alert'), 'Down.');
+  await shows(page.getByRole('alert'), '(down)');
   await page.unrouteAll();
   const nested = page.getByRole('article', { name: 'team' }).getByRole('article', { name: 'Isolated listener' });
   await shows(nested.first().getByRole('alert'), 'The run failed.');
@@ -94,7 +85,7 @@ test('a message whose answer is lost keeps its text and its file, and runs once 
     .locator('[type=file]')
     .setInputFiles({ name: 'é.txt', mimeType: 'text/plain', buffer: Buffer.from('abc') });
   await box.press('Enter');
-  await shows(page.getByRole('alert'), 'cannot be reached');
+  await shows(page.locator('.composer'), 'it will not arrive twice');
   await page.unrouteAll();
   await box.press('Enter');
   await expect.poll(() => box.inputValue()).toBe('');

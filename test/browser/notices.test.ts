@@ -15,7 +15,7 @@ test('a discarded reply, withheld content and the warnings of a run show, in Eng
 
   const page = await open('/agents/hello/chat?thread=noted');
   const main = page.getByRole('main');
-  await shows(main, 'A reply of the model was not kept. The reply had no text');
+  await shows(main, 'A reply of the model was not kept. It was empty.');
   await shows(main, 'Content that the provider refused is no longer sent');
   await shows(main, '1 warning');
   expect((await main.innerText()).match(/An earlier turn is withheld/g)).toHaveLength(1);

@@ -10,6 +10,11 @@ import { Conversation } from './conversation.tsx';
 import { NewConversation } from './new-conversation.tsx';
 import { ThreadList } from './thread-list.tsx';
 
+/** On a low screen the chat is as high as the window, and the page's head scrolls away above it. */
+function showWhole(chat: HTMLElement | null): void {
+  chat?.scrollIntoView({ block: 'end' });
+}
+
 /** The conversations of one agent, or without one, those of the whole workspace. */
 export default function Chat({ agent }: { agent?: Agent }): ReactNode {
   const t = useWords();
@@ -27,7 +32,7 @@ export default function Chat({ agent }: { agent?: Agent }): ReactNode {
   );
 
   return (
-    <div className="chat" data-panel={Boolean(place.thread && place.session)} data-idle={!agent && !place.thread}>
+    <div className="chat" ref={showWhole} data-idle={!agent && !place.thread}>
       <div className="threads">
         {agent && (
           <Button icon={<SquarePen />} onClick={startNew}>

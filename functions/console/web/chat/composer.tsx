@@ -1,131 +1,132 @@
-import { useMutation } from '@tanstack/react-query';
-import { ArrowUp, Paperclip, X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, type SubmitEvent, useEffect, useRef, useState } from 'react';
-import type { Run } from '../../../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
-import { LIMITS } from '../../../../shared/contract/limits.ts';
-import { useTeam } from '../agents/names.ts';
-import { useAgent, useProviders } from '../agents/queries.ts';
-import { useAccess, useDraft, useRefusal } from '../app/access.ts';
+import { ArrowUp, Paperclip, Pencil, X } from 'lucide-react';
+import { type KeyboardEvent, type ReactNode, type SubmitEvent, useEffect, useRef } from 'react';
+import { nameIn, useTeam } from '../agents/names.ts';
+import { useTree } from '../agents/queries.ts';
+import { useRefusal } from '../app/access.ts';
 import { Button } from '../ui/button.tsx';
-import { ErrorNotice } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
-import { randomId } from './random-id.ts';
-
-interface Message {
-  prompt: string;
-  files: File[];
-  /** New with every edit, so sending the same message again after a lost answer makes no second run. */
-  idempotencyKey: string;
-}
+import type { Outbox } from './outbox.ts';
+import { RecipientSelect } from './recipient.tsx';
+import { SendState } from './send-state.tsx';
+import { useIsOffline } from './suggestions.tsx';
 
 interface Props {
-  agent: string;
-  thread: string;
-  draftName: string;
-  /** Who is written to at first: a sub-agent's attachment, or by default the agent. */
-  firstTo?: string | null;
-  onSent(run: Run): unknown;
+  outbox: Outbox;
+  /** How many messages come after the one that is being edited. */
+  later?: number;
+  /** Shown above the box while it is empty. */
+  suggestions?: ReactNode;
 }
 
-export function Composer({ agent, thread, draftName, firstTo, onSent }: Props): ReactNode {
+function isTouch(): boolean {
+  return matchMedia('(pointer: coarse)').matches;
+}
+
+export function Composer({ outbox, later = 0, suggestions }: Props): ReactNode {
   const t = useWords();
-  const { client } = useAccess();
   const refusal = useRefusal('run');
+  const { agent, message, to, busy, change } = outbox;
+  const { prompt, files, original } = message;
   const team = useTeam(agent);
-  const owner = useAgent(agent).data;
-  const defaultModel = useProviders()?.defaultModel;
-  const [message, setMessage] = useDraft<Message>(draftName);
-  const [chosen, choose] = useState(firstTo ?? '');
+  const name = nameIn(useTree(agent).data, agent);
+  const isOffline = useIsOffline(agent);
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const { prompt = '', files = [] } = message ?? {};
-  const to = team.find(({ id }) => id === chosen);
 
+  const editedRun = original?.id;
   useEffect(() => {
-    // On a touch screen the keyboard would cover the conversation.
-    if (matchMedia('(pointer: fine)').matches && !document.activeElement?.closest('.panel, nav')) box.current?.focus();
-  }, []);
+    // On a touch screen the keyboard would cover the conversation, so it opens only for an edit.
+    const isWelcome = !isTouch() && !document.activeElement?.closest('.panel, nav');
+    if (editedRun || isWelcome) box.current?.focus();
+  }, [editedRun]);
 
-  const sending = useMutation({
-    async mutationFn({ prompt, files, idempotencyKey }: Message) {
-      if (files.some(({ size }) => size > LIMITS.uploadBytes)) {
-        throw new Error(t.chat.tooLarge(t.format.size(LIMITS.uploadBytes)));
-      }
-      const input = { thread, prompt, files, stream: true };
-      const asked = to ? { ...input, parent: agent, attachment: to.id } : { ...input, agent };
-      await onSent(await client.runs.start(asked, { idempotencyKey: `${idempotencyKey} ${to?.id ?? '-'}` }));
-      setMessage(undefined);
-    },
-  });
-
-  function edit(change: Partial<Message>): void {
-    const next = { prompt, files, ...change, idempotencyKey: randomId() };
-    setMessage(next.prompt || next.files.length > 0 ? next : undefined);
-  }
   function send(event: SubmitEvent | KeyboardEvent): void {
     event.preventDefault();
-    if (message && prompt.trim() && !sending.isPending) sending.mutate(message);
+    if (prompt.trim() || files.length > 0 || original) outbox.send();
+  }
+  function onKeyDown(event: KeyboardEvent): void {
+    if (event.nativeEvent.isComposing) return;
+    // A touch keyboard has no Shift+Enter, so there Enter starts a line.
+    if (event.key === 'Enter' && !event.shiftKey && !isTouch()) send(event);
+    // Only an edit that has changed nothing is given up so easily.
+    if (event.key === 'Escape' && !busy && prompt === original?.prompt && files.length === 0) outbox.stopEditing();
+  }
+  /** Takes out the files that have one of these names, and adds `added`. */
+  function replaceFiles(names: string[], added: File[] = []): void {
+    const stays = (file: { name: string }): boolean => !names.includes(file.name);
+    change({
+      files: [...files.filter(stays), ...added],
+      original: original && { ...original, files: original.files.filter(stays) },
+    });
+    box.current?.focus();
   }
   function attach(input: HTMLInputElement): void {
-    edit({ files: [...new Map([...files, ...(input.files ?? [])].map((file) => [file.name, file])).values()] });
+    const added = new Map([...(input.files ?? [])].map((file) => [file.name, file]));
+    replaceFiles([...added.keys()], [...added.values()]);
     input.value = '';
   }
 
-  const offline = owner && !owner.endpoint && (owner.model ?? defaultModel) === OFFLINE_MODEL;
-  const hint = offline && !to ? `${t.agents.offline} ${team.length > 0 ? t.chat.offlineTeam : ''}` : t.chat.keysHint;
+  const allFiles = [...(original?.files ?? []), ...files];
+  const keysHint = !isTouch() && t.chat.keysHint;
   return (
     <form className="composer" onSubmit={send}>
-      <ErrorNotice error={sending.error} />
+      {!prompt && !original && files.length === 0 && suggestions}
+      <SendState {...outbox} />
       <div className="surface composer-box">
+        {original && (
+          <div className="editing row">
+            <Pencil />
+            <p className="grow">
+              <strong>{t.redo.editing}</strong> {original.undo && t.redo.undoes(later)}
+            </p>
+            <Button
+              small
+              look="quiet"
+              icon={<X />}
+              label={t.redo.stopEditing}
+              disabled={busy}
+              onClick={outbox.stopEditing}
+            />
+          </div>
+        )}
         <textarea
           ref={box}
           rows={1}
           aria-label={t.chat.message}
-          placeholder={t.chat.messageTo(to?.name ?? owner?.name ?? agent)}
+          placeholder={t.chat.messageTo(team.find(({ id }) => id === to)?.name ?? (to || name))}
           disabled={Boolean(refusal)}
-          readOnly={sending.isPending}
+          readOnly={busy}
           value={prompt}
-          onChange={({ target }) => edit({ prompt: target.value })}
-          onKeyDown={(event) =>
-            event.key === 'Enter' && !event.shiftKey && !event.nativeEvent.isComposing && send(event)
-          }
+          onChange={({ target }) => change({ prompt: target.value })}
+          onKeyDown={onKeyDown}
         />
-        <div className="row wrap">
+        {allFiles.length > 0 && (
+          <div className="row wrap attached">
+            {allFiles.map((file) => (
+              <Button
+                key={file.name}
+                small
+                icon={<X />}
+                label={t.common.removeNamed(file.name)}
+                disabled={busy}
+                onClick={() => replaceFiles([file.name])}
+              >
+                <span className="clip">{file.name}</span>
+              </Button>
+            ))}
+          </div>
+        )}
+        <div className="row controls">
           <input ref={picker} type="file" multiple hidden onChange={({ target }) => attach(target)} />
           <Button
             look="quiet"
             icon={<Paperclip />}
             label={t.chat.addFiles}
             needs="run"
+            disabled={busy}
             onClick={() => picker.current?.click()}
           />
-          {team.length > 0 && (
-            <label className="recipient">
-              <span className="faint">{t.chat.sendTo}</span>
-              <select value={to?.id ?? ''} onChange={({ target }) => choose(target.value)}>
-                <option value="">{owner?.name ?? agent}</option>
-                <optgroup label={t.chat.directly}>
-                  {team.map(({ id, name }) => (
-                    <option key={id} value={id}>
-                      {name}
-                    </option>
-                  ))}
-                </optgroup>
-              </select>
-            </label>
-          )}
-          {files.map((file) => (
-            <Button
-              key={file.name}
-              small
-              icon={<X />}
-              label={t.common.removeNamed(file.name)}
-              onClick={() => edit({ files: files.filter((other) => other !== file) })}
-            >
-              <span className="clip">{file.name}</span>
-            </Button>
-          ))}
+          {!original && <RecipientSelect agent={agent} value={to} onValue={outbox.choose} />}
           <Button
             type="submit"
             look="primary"
@@ -133,11 +134,13 @@ export function Composer({ agent, thread, draftName, firstTo, onSent }: Props): 
             icon={<ArrowUp />}
             label={t.chat.send}
             needs="run"
-            busy={sending.isPending}
+            busy={busy}
           />
         </div>
       </div>
-      <p className="hint">{refusal ?? hint}</p>
+      <p className="hint" data-needed={Boolean(refusal)}>
+        {refusal ?? (isOffline && !to ? t.chat.offline : keysHint)}
+      </p>
     </form>
   );
 }

@@ -1,33 +1,27 @@
-import { useQueryClient } from '@tanstack/react-query';
 import { Sparkle } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Agent, Run } from '../../../../shared/client/index.ts';
+import type { Agent } from '../../../../shared/client/index.ts';
 import { useTeam } from '../agents/names.ts';
-import { useAccess } from '../app/access.ts';
 import { go, usePlace, withThread } from '../app/place.ts';
+import { randomId } from '../app/random-id.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Empty } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 import { Composer } from './composer.tsx';
-import { randomId } from './random-id.ts';
-
-const TITLE_CHARACTERS = 80;
+import { useOutbox } from './outbox.ts';
+import { Suggestions } from './suggestions.tsx';
 
 export function NewConversation({ agent, shortcuts }: { agent: Agent; shortcuts: ReactNode }): ReactNode {
   const t = useWords();
-  const { client } = useAccess();
-  const queries = useQueryClient();
   const place = usePlace();
   const team = useTeam(agent.id);
   const [thread] = useState(() => `chat-${randomId()}`);
-
-  async function open({ prompt }: Run): Promise<void> {
-    const title = [...(prompt.trim().split('\n')[0] ?? '')].slice(0, TITLE_CHARACTERS).join('');
-    // The message is accepted, so the conversation opens even if it must go by its id.
-    await client.threads.put(thread, { title }).catch(() => undefined);
-    queries.invalidateQueries({ queryKey: ['threads'] });
-    go(withThread(place, thread));
-  }
+  const outbox = useOutbox({
+    agent: agent.id,
+    thread,
+    isNew: true,
+    onSent: (run) => go(withThread(place, run.thread)),
+  });
 
   return (
     <div className="conversation">
@@ -59,7 +53,7 @@ export function NewConversation({ agent, shortcuts }: { agent: Agent; shortcuts:
           </ul>
         </Empty>
       </section>
-      <Composer agent={agent.id} thread={thread} draftName={`first message ${agent.id}`} onSent={open} />
+      <Composer outbox={outbox} suggestions={<Suggestions outbox={outbox} />} />
     </div>
   );
 }

@@ -1,9 +1,11 @@
 import { useMutation, useQueryClient } from '@tanstack/react-query';
 import { Download, Pencil, Trash2 } from 'lucide-react';
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import type { Thread } from '../../../../shared/client/index.ts';
 import { useAccess } from '../app/access.ts';
 import { go, usePlace, withThread } from '../app/place.ts';
+import { useDraft } from '../forms/drafts.ts';
+import { ignoreGone } from '../forms/errors.ts';
 import { Button } from '../ui/button.tsx';
 import { FormDialog } from '../ui/dialog.tsx';
 import { TextField } from '../ui/field.tsx';
@@ -16,20 +18,30 @@ function RenameDialog({ thread, onClose }: { thread: Thread; onClose(): void }):
   const t = useWords();
   const { client } = useAccess();
   const queries = useQueryClient();
-  const [title, setTitle] = useState(thread.title ?? '');
+  const name = `rename ${thread.id}`;
+  const draft = useDraft(name, { title: thread.title ?? '' });
+  const { title } = draft.values;
   async function submit(): Promise<void> {
     const renamed = await client.threads.put(thread.id, { title: title.trim() || null });
     queries.setQueryData(['thread', thread.id, 'self'], renamed);
     await queries.invalidateQueries({ queryKey: ['threads'] });
   }
   return (
-    <FormDialog title={t.chat.rename} action={t.common.save} submit={submit} onClose={onClose}>
+    <FormDialog
+      name={name}
+      draft={draft}
+      title={t.chat.rename}
+      action={t.common.save}
+      submit={submit}
+      onClose={onClose}
+    >
       <TextField
+        name="title"
         label={t.chat.title}
         hint={t.chat.threadId(thread.id)}
         maxLength={500}
         value={title}
-        onValue={setTitle}
+        onValue={(next) => draft.change({ title: next })}
       />
     </FormDialog>
   );
@@ -49,13 +61,12 @@ export function ThreadActions({ thread }: { thread: Thread }): ReactNode {
     onError: (error) => toast(explain(t, error), 'danger'),
   });
 
-  async function remove(): Promise<void> {
-    await client.threads.delete(thread.id);
-    drafts.delete(`message ${thread.id}`);
-    go(withThread(place));
+  function removed(_: unknown, here: boolean): void {
+    for (const name of ['message', 'edit', 'rename']) drafts.delete(`${name} ${thread.id}`);
+    if (here) go(withThread(place));
     queries.removeQueries({ queryKey: ['thread', thread.id] });
+    queries.invalidateQueries({ queryKey: ['threads'] });
     toast(t.chat.deleted);
-    await queries.invalidateQueries({ queryKey: ['threads'] });
   }
   const confirm = (close: () => void): ReactNode => (
     <FormDialog
@@ -63,7 +74,9 @@ export function ThreadActions({ thread }: { thread: Thread }): ReactNode {
       lead={t.chat.deleteText}
       action={t.chat.delete}
       danger
-      submit={remove}
+      name={`delete ${thread.id}`}
+      submit={() => ignoreGone(client.threads.delete(thread.id))}
+      done={removed}
       onClose={close}
     />
   );

@@ -32,7 +32,7 @@ function Part({ part }: { part: ContextPart }): ReactNode {
   );
 }
 
-function Messages({ receipt, messages }: RunContext): ReactNode {
+function Messages({ run, receipt, messages }: RunContext & { run: string }): ReactNode {
   const t = useWords();
   const [view, setView] = useState('text');
   const choices = [
@@ -52,7 +52,7 @@ function Messages({ receipt, messages }: RunContext): ReactNode {
   return (
     <div className="stack">
       <div className="row wrap spread">
-        <ReceiptLine receipt={receipt} />
+        <ReceiptLine run={run} receipt={receipt} />
         <Segments label={t.canvas.view} value={view} onValue={setView} choices={choices} />
       </div>
       {view === 'json' ? <Json value={messages} /> : <ol className="messages">{shown}</ol>}
@@ -70,16 +70,22 @@ function ContextDialog({ run, onClose }: { run: string; onClose(): void }): Reac
   });
   return (
     <Dialog title={t.context.title} lead={t.context.lead} shape="wide" onClose={onClose}>
-      <Loaded query={query}>{(context) => <Messages {...context} />}</Loaded>
+      <Loaded query={query}>{(context) => <Messages {...context} run={run} />}</Loaded>
     </Dialog>
   );
 }
 
-export function ContextButton({ run }: { run: string }): ReactNode {
+export function ContextButton({ run, iconOnly }: { run: string; iconOnly?: boolean }): ReactNode {
   const t = useWords();
   return (
-    <Opener small look="quiet" icon={<Eye />} dialog={(close) => <ContextDialog run={run} onClose={close} />}>
-      {t.context.title}
+    <Opener
+      small
+      look="quiet"
+      icon={<Eye />}
+      label={t.context.title}
+      dialog={(close) => <ContextDialog run={run} onClose={close} />}
+    >
+      {!iconOnly && <span className="if-room">{t.context.title}</span>}
     </Opener>
   );
 }

@@ -1,6 +1,6 @@
 import { ChevronRight, PanelRight } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Run } from '../../../../shared/client/index.ts';
+import { hasEnded, type Run } from '../../../../shared/client/index.ts';
 import { useNames } from '../agents/names.ts';
 import { go, usePlace } from '../app/place.ts';
 import { Avatar } from '../ui/avatar.tsx';
@@ -8,35 +8,51 @@ import { Button } from '../ui/button.tsx';
 import { Markdown } from '../ui/text.tsx';
 import { useWords } from '../words/index.ts';
 import { ContextButton } from './context-dialog.tsx';
-import { DeliverableChip } from './deliverable.tsx';
+import { CopyLink } from './copy-link.tsx';
+import { Excerpt } from './excerpt.tsx';
+import { FileChip } from './file-chip.tsx';
+import { useLive } from './live.ts';
 import { PendingCalls } from './pending.tsx';
+import { NOTHING_YET } from './progress.ts';
 import { Prompt } from './prompt.tsx';
+import { Tail, Thinking } from './reasoning.tsx';
 import { ReceiptLine } from './receipt.tsx';
-import { CancelButton, Measures, Outcome, Status } from './status.tsx';
-import { RunSteps } from './steps.tsx';
+import { RunOutcome, RunSteps } from './run-steps.tsx';
+import { CancelButton, Measures, Status } from './status.tsx';
+import { Structured } from './structured.tsx';
 import { useRun } from './thread-runs.ts';
 
-const EXCERPT_CHARACTERS = 600;
+/** More than its two lines can show. */
+const ASKED_CHARACTERS = 600;
+
+/** What the sub-agent is writing now, or else the last thing that it wrote. */
+function Writing({ run }: { run: string }): ReactNode {
+  const { text, reasoning, entries } = useLive(run) ?? NOTHING_YET;
+  if (reasoning && !text) return <Thinking text={reasoning} />;
+  const latest = text || entries.findLast((entry) => entry.type === 'step')?.text;
+  return latest && <Tail text={latest} />;
+}
 
 function Summary({ run }: { run: Run }): ReactNode {
   const { prompt, output, deliverables, session } = run;
+  const files = run.treeDeliverables ?? deliverables.map((file) => ({ ...file, session: session.id }));
+  const isStructured = run.object !== undefined && !run.truncated;
   return (
     <>
-      <p className="asked clamp">{prompt.slice(0, EXCERPT_CHARACTERS)}</p>
-      {output && (
-        <div className="excerpt">
-          <Markdown text={output.slice(0, EXCERPT_CHARACTERS)} />
-        </div>
-      )}
-      {deliverables.map((file) => (
-        <DeliverableChip key={file.name} session={session.id} file={file} />
+      <p className="asked clamp">{prompt.slice(0, ASKED_CHARACTERS)}</p>
+      {!hasEnded(run) && <Writing run={run.id} />}
+      {output && (isStructured ? <Structured text={output} /> : <Excerpt text={output} Text={Markdown} />)}
+      {files.map((file) => (
+        <FileChip key={`${file.session} ${file.name}`} file={{ ...file, run: undefined }} />
       ))}
+      <PendingCalls run={run} />
+      <RunOutcome run={run} />
     </>
   );
 }
 
-/** One delegation. */
-export function ExecutionCard({ run }: { run: Run }): ReactNode {
+/** One delegation. `actions` join the buttons at its foot. */
+export function ExecutionCard({ run, actions }: { run: Run; actions?: ReactNode }): ReactNode {
   const t = useWords();
   const place = usePlace();
   const names = useNames(run);
@@ -57,13 +73,11 @@ export function ExecutionCard({ run }: { run: Run }): ReactNode {
       </button>
       <div className="execution-body">
         <div className="row wrap spread">
-          <ReceiptLine receipt={run.session} />
+          <ReceiptLine run={run.id} receipt={run.session} />
           <Measures {...run} />
         </div>
-        {open ? <Prompt {...run} /> : <Summary run={run} />}
-        {open && <RunSteps ChildCard={ChildCard} run={run} />}
-        <PendingCalls run={run} />
-        <Outcome {...run} />
+        {open ? <Prompt {...run} run={run.id} /> : <Summary run={run} />}
+        {open && <RunSteps withModels ChildCard={ChildCard} run={run} />}
       </div>
       <div className="execution-foot row wrap tight">
         <Button
@@ -77,6 +91,8 @@ export function ExecutionCard({ run }: { run: Run }): ReactNode {
         </Button>
         {run.startedAt && <ContextButton run={run.id} />}
         <CancelButton run={run} />
+        {actions}
+        <CopyLink run={run.id} />
         {shared && (
           <Button small look="quiet" className="last" icon={<PanelRight />} onClick={showSession}>
             {t.runs.timeline}

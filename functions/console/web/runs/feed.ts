@@ -4,7 +4,11 @@ import type { Listing, ListOptions } from '../../../../shared/client/index.ts';
 /** A poll usually finds little or nothing new, so it starts with a small page. */
 const POLL_ITEMS = 3;
 
-/** A list that grows at its newest end, and whose items stop changing at some point. */
+interface Undoable {
+  rewound?: true;
+}
+
+/** A list that grows at its newest end, and whose items stop changing at some point, unless a rewind undoes them. */
 export interface Source<Item> {
   queryKey: unknown[];
   list(options: ListOptions): Listing<Item>;
@@ -22,7 +26,7 @@ interface Held<Item> {
   items: Item[];
   /** The cursor of what comes before them. */
   older: string | null;
-  /** A poll reads back to here: the oldest item that may still change, or else the newest. */
+  /** A poll reads back to here: the oldest item that may still change, or else the newest that stands. */
   anchor: number;
 }
 
@@ -33,24 +37,26 @@ export interface Feed<Item> {
   add(item: Item): void;
 }
 
-/** A settled item is never replaced: an answer that says otherwise is an older one. */
-function merge<Item>({ idOf, placeOf, isSettled }: Source<Item>, ...lists: Item[][]): Item[] {
+/** A settled item is replaced only once it is undone: an answer that says anything else is an older one. */
+function merge<Item extends Undoable>({ idOf, placeOf, isSettled }: Source<Item>, ...lists: Item[][]): Item[] {
   const byId = new Map<string | number, Item>();
   for (const item of lists.flat()) {
     const known = byId.get(idOf(item));
-    if (!known || !isSettled(known)) byId.set(idOf(item), item);
+    if (!known || !isSettled(known) || (item.rewound && !known.rewound)) byId.set(idOf(item), item);
   }
   return [...byId.values()].sort((a, b) => placeOf(a) - placeOf(b));
 }
 
 /** Opens at the newest page. A poll then costs what has changed, however much of the list is on show. */
-export function useFeed<Item>(source: Source<Item>): Feed<Item> {
+export function useFeed<Item extends Undoable>(source: Source<Item>): Feed<Item> {
   const queries = useQueryClient();
-  const { queryKey, placeOf } = source;
+  const { queryKey, idOf, placeOf } = source;
   const held = (): Held<Item> | undefined => queries.getQueryData(queryKey);
 
   async function poll({ signal }: { signal: AbortSignal }): Promise<Held<Item>> {
-    const anchor = held()?.anchor;
+    let anchor = held()?.anchor;
+    const standing = held()?.items.filter(({ rewound }) => !rewound) ?? [];
+    const ids = new Set(standing.map(idOf));
     const read: Item[] = [];
     let cursor: string | null = null;
     do {
@@ -58,12 +64,15 @@ export function useFeed<Item>(source: Source<Item>): Feed<Item> {
       const page = await source.list({ order: 'desc', limit, signal }).page(cursor);
       read.push(...page.items);
       cursor = page.next;
-    } while (cursor && anchor !== undefined && read.every((item) => placeOf(item) >= anchor));
+      // A rewind may have undone any of the items on show, so all of them are read again.
+      if (standing[0] && page.items.some((item) => item.rewound && ids.has(idOf(item)))) anchor = placeOf(standing[0]);
+    } while (cursor && anchor !== undefined && Math.min(...read.map(placeOf)) >= anchor);
 
     // Read again: an older page may have come in meanwhile.
     const before = held();
     const items = merge(source, before?.items ?? [], read.reverse());
-    const last = items.find((item) => !source.isSettled(item)) ?? read.at(-1);
+    const last =
+      items.find((item) => !source.isSettled(item)) ?? read.findLast(({ rewound }) => !rewound) ?? read.at(-1);
     return { items, older: before ? before.older : cursor, anchor: last ? placeOf(last) : 0 };
   }
 

@@ -1,16 +1,22 @@
-import { Paperclip } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { Markdown } from '../ui/text.tsx';
+import type { RunFile } from '../../../../shared/client/index.ts';
+import { Plain } from '../ui/text.tsx';
+import { Excerpt } from './excerpt.tsx';
+import { FileChip } from './file-chip.tsx';
 
-export function Prompt({ prompt, files }: { prompt: string; files: { name: string }[] }): ReactNode {
+interface Props {
+  run: string;
+  prompt: string;
+  files: Omit<RunFile, 'url'>[];
+}
+
+/** What a run was sent, as it was typed: Markdown would eat the stars of `2*3*4`. */
+export function Prompt({ run, prompt, files }: Props): ReactNode {
   return (
     <div className="prompt">
-      <Markdown text={prompt} />
-      {files.map(({ name }) => (
-        <span key={name} className="badge">
-          <Paperclip />
-          <span className="clip">{name}</span>
-        </span>
+      <Excerpt text={prompt} Text={Plain} />
+      {files.map((file) => (
+        <FileChip key={file.name} file={{ ...file, run }} />
       ))}
     </div>
   );

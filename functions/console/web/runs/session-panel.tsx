@@ -1,9 +1,11 @@
 import { Clock, RotateCcw, X } from 'lucide-react';
 import { type ReactNode, useEffect, useRef } from 'react';
 import type { SessionDetail } from '../../../../shared/client/index.ts';
-import { useNames } from '../agents/names.ts';
+import { nameIn, useNames } from '../agents/names.ts';
+import { useTree } from '../agents/queries.ts';
 import { useAccess } from '../app/access.ts';
 import { go, usePlace, withThread } from '../app/place.ts';
+import { randomId } from '../app/random-id.ts';
 import { Avatar } from '../ui/avatar.tsx';
 import { Button } from '../ui/button.tsx';
 import { FormDialog } from '../ui/dialog.tsx';
@@ -18,14 +20,20 @@ function Identity({ session }: { session: SessionDetail }): ReactNode {
   const t = useWords();
   const { client } = useAccess();
   const { add } = useThreadRuns();
-  const names = useNames(session);
+  const ofCall = useNames(session);
+  const ownName = nameIn(useTree(session.agent).data, session.agent);
+  const isRoot = session.mode === 'root';
+  const names = isRoot ? { skill: ownName, agent: ownName } : ofCall;
   const reset = (close: () => void): ReactNode => (
     <FormDialog
       title={t.panel.resetTitle(names.skill)}
       lead={t.panel.resetText}
       action={t.panel.reset}
       danger
-      submit={() => client.sessions.reset(session.thread, session.id).then(add)}
+      name={`reset ${session.thread} ${session.id}`}
+      submit={({ once }) =>
+        client.sessions.reset(session.thread, session.id, { idempotencyKey: once('key', randomId) }).then(add)
+      }
       onClose={close}
     />
   );
@@ -35,7 +43,8 @@ function Identity({ session }: { session: SessionDetail }): ReactNode {
       <div className="grow">
         <h2 className="clip">{names.skill}</h2>
         <span className="faint clip">
-          {names.agent} · {t.chat.remembers(session.turns)}
+          {!isRoot && `${names.agent} · `}
+          {session.mode === 'isolated' ? t.mode.isolated : t.chat.remembers(session.turns)}
         </span>
       </div>
       {session.mode === 'shared' && (

@@ -5,7 +5,9 @@ import { useThreadRuns } from './thread-runs.ts';
 
 /** Changes whenever one of the session's runs moves on. */
 export function pulseOf(runs: Run[], session: string): string {
-  return runs.flatMap((run) => (run.session.id === session ? run.id + run.status + run.startedAt : [])).join();
+  return runs
+    .flatMap((run) => (run.session.id === session ? run.id + run.status + run.startedAt + run.rewound : []))
+    .join();
 }
 
 /** None of the session's runs has started, so it has nothing to read yet. */

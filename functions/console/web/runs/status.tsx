@@ -1,12 +1,10 @@
-import { useMutation } from '@tanstack/react-query';
-import { Ban, Check, CircleStop, Clock, LoaderCircle, TriangleAlert, X } from 'lucide-react';
+import { Ban, Check, CircleStop, Clock, LoaderCircle, TriangleAlert, Undo2, X } from 'lucide-react';
 import { type ReactNode, useEffect, useState } from 'react';
 import { hasEnded, type Run, type RunStatus } from '../../../../shared/client/index.ts';
 import { useAccess } from '../app/access.ts';
+import { useSubmit } from '../forms/submit.ts';
 import { Button } from '../ui/button.tsx';
-import { Notice } from '../ui/states.tsx';
-import { toast } from '../ui/toasts.tsx';
-import { explain, useWords } from '../words/index.ts';
+import { useWords, type Words } from '../words/index.ts';
 import { useThreadRuns } from './thread-runs.ts';
 
 const SPINNER = <LoaderCircle className="spin" />;
@@ -23,14 +21,21 @@ const LOOKS: Record<RunStatus, [ReactNode, string?]> = {
   cancelled: [<Ban key="" />],
 };
 
-export function Status({ status, pending = [] }: { status: RunStatus; pending?: Run['pending'] }): ReactNode {
-  const t = useWords();
-  const isPaused = pending.length > 0;
-  const [icon, tone] = isPaused ? PAUSED : (LOOKS[status] ?? []);
+type Standing = Pick<Run, 'status'> & Partial<Pick<Run, 'pending' | 'retrying' | 'rewound'>>;
+
+function lookOf(t: Words, { status, pending, retrying, rewound }: Standing): [string, ReactNode, string?] {
+  if (rewound) return [t.redo.undone, <Undo2 key="" />];
+  if (pending?.length) return [t.pending.status, ...PAUSED];
+  if (retrying) return [t.retrying.status, ...PAUSED];
+  return [t.status[status] ?? status, ...(LOOKS[status] ?? [null])];
+}
+
+export function Status(run: Standing): ReactNode {
+  const [text, icon, tone] = lookOf(useWords(), run);
   return (
     <span className="badge status" data-tone={tone}>
       {icon}
-      {isPaused ? t.pending.status : (t.status[status] ?? status)}
+      {text}
     </span>
   );
 }
@@ -59,46 +64,23 @@ export function Measures({ startedAt, endedAt, usage, treeUsage }: Measured): Re
   );
 }
 
-type Ending = Pick<Run, 'status' | 'stopReason' | 'error'>;
-
-/** What a run went without, and why it did not complete. */
-export function Outcome({ warnings, ...ending }: Ending & Pick<Run, 'warnings'>): ReactNode {
-  const t = useWords();
-  return (
-    <>
-      {warnings.length > 0 && (
-        <Notice tone="warning">
-          <strong>{t.runs.warnings(warnings.length)}</strong>
-          {warnings.map((warning) => (
-            <p key={warning}>{warning}</p>
-          ))}
-        </Notice>
-      )}
-      <WhyNotCompleted {...ending} />
-    </>
-  );
-}
-
-function WhyNotCompleted({ status, stopReason, error }: Ending): ReactNode {
-  const t = useWords();
-  const limit = Object.entries(t.limits.names).find(([name]) => name === stopReason)?.[1];
-  if (error) return <Notice tone="danger">{`${t.runs.failed} ${error.detail}`}</Notice>;
-  return status === 'incomplete' && <Notice tone="warning">{t.runs.cutShort(limit ?? stopReason ?? '')}</Notice>;
-}
-
 export function CancelButton({ run }: { run: Run }): ReactNode {
   const t = useWords();
   const { client } = useAccess();
   const { add } = useThreadRuns();
-  const cancelling = useMutation({
-    mutationFn: () => client.runs.cancel(run.thread, run.id),
-    onSuccess: add,
-    onError: (error) => toast(explain(t, error), 'danger'),
+  const [asked, setAsked] = useState(false);
+  const cancelling = useSubmit({
+    name: `cancel ${run.thread} ${run.id}`,
+    title: t.runs.cancel,
+    toasts: true,
+    send: () => client.runs.cancel(run.thread, run.id).then(add),
+    // The run goes on for a moment after the service has taken the cancel.
+    done: () => setAsked(true),
   });
   if (hasEnded(run)) return null;
-  const busy = cancelling.isPending || cancelling.isSuccess;
+  const busy = cancelling.busy || asked;
   return (
-    <Button small look="quiet" icon={<CircleStop />} needs="run" busy={busy} onClick={() => cancelling.mutate()}>
+    <Button small look="quiet" icon={<CircleStop />} needs="run" busy={busy} onClick={() => cancelling.submit()}>
       {t.runs.cancel}
     </Button>
   );

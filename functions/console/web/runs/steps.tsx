@@ -1,44 +1,24 @@
-import { FoldVertical, LoaderCircle, Wrench } from 'lucide-react';
+import { FoldVertical } from 'lucide-react';
 import { type ComponentType, Fragment, type ReactNode } from 'react';
-import { hasEnded, type Run, type TimelineEntry, type ToolCall } from '../../../../shared/client/index.ts';
-import { ErrorNotice, Loading, Notice } from '../ui/states.tsx';
-import { Fold, Json, Markdown, Plain } from '../ui/text.tsx';
-import { useWords } from '../words/index.ts';
-import { DeliverableChip } from './deliverable.tsx';
-import { useProgress } from './progress.ts';
-import { Reasoning } from './reasoning.tsx';
-import { useThreadRuns } from './thread-runs.ts';
+import type { TimelineEntry } from '../../../../shared/client/index.ts';
+import { Notice } from '../ui/states.tsx';
+import { Fold, Markdown } from '../ui/text.tsx';
+import { useWords, type Words } from '../words/index.ts';
+import { CallFold, type Entry } from './call-fold.tsx';
+import { FileChip } from './file-chip.tsx';
+import { wordsFor } from './outcome.tsx';
+import type { Progress } from './progress.ts';
+import { Reasoning, Thinking } from './reasoning.tsx';
+import { Structured } from './structured.tsx';
 
-type Entry<Type> = Extract<TimelineEntry, { type: Type }>;
-
-function CallFold({ call, result }: { call?: ToolCall; result?: Entry<'tool_result'> }): ReactNode {
-  const t = useWords();
-  const title = (
-    <>
-      <code className="clip">{call?.name ?? result?.name}</code>
-      {result?.isError && (
-        <span className="badge" data-tone="danger">
-          {t.status.failed}
-        </span>
-      )}
-    </>
-  );
-  return (
-    <Fold icon={result ? <Wrench /> : <LoaderCircle className="spin" />} title={title}>
-      {call && <span className="caption">{t.runs.input}</span>}
-      {call && <Json value={call.input} />}
-      {result && <span className="caption">{t.runs.result}</span>}
-      {result && <Plain code text={result.output} />}
-    </Fold>
-  );
-}
-
-/** A sub-agent's card shows steps of its own, so it is passed in and not imported. */
-interface ShowsChildren {
+export interface StepsOptions {
+  /** A sub-agent's card shows steps of its own, so it is passed in and not imported. */
   ChildCard: ComponentType<{ id: string; name: string }>;
+  /** Names the model and the agent's version, wherever they change. */
+  withModels?: boolean;
 }
 
-interface StepProps extends ShowsChildren {
+interface StepProps extends Pick<StepsOptions, 'ChildCard'> {
   step: Entry<'step'>;
   later: TimelineEntry[];
   warned: string[];
@@ -46,23 +26,26 @@ interface StepProps extends ShowsChildren {
 
 function Step({ step, later, warned, ChildCard }: StepProps): ReactNode {
   const warnings = step.warnings.filter((warning) => !warned.includes(warning));
-  const resultOf = (call: ToolCall): Entry<'tool_result'> | undefined =>
-    later.find((entry): entry is Entry<'tool_result'> => entry.type === 'tool_result' && entry.callId === call.id);
-  // A sub-agent that needs an approval has no run before that is given.
-  const childOf = (call: ToolCall): string | undefined =>
-    call.childRun ??
-    later.find((entry): entry is Entry<'answered'> => entry.type === 'answered' && entry.callId === call.id)?.childRun;
+  const results = later.filter((entry) => entry.type === 'tool_result');
+  const answers = later.filter((entry) => entry.type === 'answered');
   return (
     <>
       {step.reasoning && <Reasoning text={step.reasoning} />}
       {step.text && <Markdown text={step.text} />}
-      {warnings.length > 0 && <Notice tone="warning">{warnings.join(' ')}</Notice>}
+      {warnings.length > 0 && (
+        <Notice tone="warning">
+          <span lang="en">{warnings.join(' ')}</span>
+        </Notice>
+      )}
       {step.toolCalls.map((call) => {
-        const child = childOf(call);
+        const answered = answers.find(({ callId }) => callId === call.id);
+        const result = results.find(({ callId }) => callId === call.id);
+        // A sub-agent that needs an approval has no run before that is given.
+        const child = call.childRun ?? answered?.childRun;
         return child ? (
           <ChildCard key={call.id} id={child} name={call.name} />
         ) : (
-          <CallFold key={call.id} call={call} result={resultOf(call)} />
+          <CallFold key={call.id} call={call} answered={answered} result={result} />
         );
       })}
     </>
@@ -78,62 +61,64 @@ function Compacted({ method, turns, summary, detail }: Entry<'compacted'>): Reac
   );
 }
 
-interface Props extends ShowsChildren {
+function authorOf(t: Words, step: Entry<'step'> | undefined): string {
+  return [step?.model, step?.agentVersion && t.runs.agentVersion(step.agentVersion)].filter(Boolean).join(' · ');
+}
+
+interface Props extends StepsOptions {
   /** Of one run. */
   entries: TimelineEntry[];
   session: string;
-  /** Text that may be in no step: what the model is writing, or what it had written when it was cut off. */
-  tail?: string | null;
+  /** What the model is writing. */
+  draft?: Pick<Progress, 'text' | 'reasoning'>;
+  /** The run's answer. That of a run which was cut off may be in no step. */
+  output?: string | null;
+  /** The answer is JSON that fits a schema. It takes the place of the last step's text. */
+  structured?: boolean;
   /** The run's warnings. They stand below its steps, and are not repeated among them. */
   warned?: string[];
 }
 
-export function Steps({ entries, session, tail, warned = [], ChildCard }: Props): ReactNode {
+export function Steps(props: Props): ReactNode {
   const t = useWords();
+  const { entries, session, draft, output, warned = [], withModels, ChildCard } = props;
   const steps = entries.filter((entry) => entry.type === 'step');
   const calls = new Set(steps.flatMap(({ toolCalls }) => toolCalls.map(({ id }) => id)));
+  const json = props.structured && output;
+
+  function showStep(step: Entry<'step'>, index: number): ReactNode {
+    const author = authorOf(t, step);
+    const shown = json && step === steps.at(-1) ? { ...step, text: '' } : step;
+    return (
+      <>
+        {withModels && author !== authorOf(t, steps[steps.indexOf(step) - 1]) && <p className="faint">{author}</p>}
+        <Step step={shown} later={entries.slice(index)} warned={warned} ChildCard={ChildCard} />
+      </>
+    );
+  }
+
   return (
     <>
       {entries.map((entry, index) => (
         <Fragment key={entry.seq}>
-          {entry.type === 'step' && (
-            <Step step={entry} later={entries.slice(index)} warned={warned} ChildCard={ChildCard} />
-          )}
-          {/* A page may start between a call and its result. */}
+          {entry.type === 'step' && showStep(entry, index)}
           {entry.type === 'tool_result' && !calls.has(entry.callId) && <CallFold result={entry} />}
-          {entry.type === 'deliverable' && <DeliverableChip session={session} file={entry} />}
+          {entry.type === 'deliverable' && <FileChip file={{ ...entry, run: undefined, session }} />}
           {entry.type === 'compacted' && <Compacted {...entry} />}
-          {entry.type === 'discarded' && <Notice>{`${t.runs.discarded} ${entry.detail}`}</Notice>}
+          {entry.type === 'discarded' && (
+            <Notice>{`${t.runs.discarded} ${wordsFor(t.runs.discardedFor, entry.reason) ?? entry.detail}`}</Notice>
+          )}
           {entry.type === 'withheld' && (
             <Notice tone="warning">
-              {t.runs.withheld} {!warned.includes(entry.detail) && entry.detail}
+              {t.runs.withheld} {!warned.includes(entry.detail) && <span lang="en">{entry.detail}</span>}
             </Notice>
           )}
         </Fragment>
       ))}
-      {tail && !steps.some(({ text }) => text === tail) && <Markdown text={tail} />}
-    </>
-  );
-}
-
-/** A run's steps, as they come. */
-export function RunSteps({ run, ChildCard }: ShowsChildren & { run: Run }): ReactNode {
-  const { data, error, isFetching } = useProgress(run);
-  // An outage is told once, by the conversation.
-  const outage = useThreadRuns().query.error;
-  return (
-    <>
-      {data && (
-        <Steps
-          ChildCard={ChildCard}
-          entries={data.entries}
-          session={run.session.id}
-          warned={run.warnings}
-          tail={data.ended?.truncated ? undefined : (data.ended?.output ?? data.draft)}
-        />
-      )}
-      {!isFetching && !outage && <ErrorNotice error={error} />}
-      {isFetching && !data && hasEnded(run) && <Loading />}
+      {draft?.reasoning && (draft.text ? <Reasoning text={draft.reasoning} /> : <Thinking text={draft.reasoning} />)}
+      {draft?.text && <Markdown text={draft.text} />}
+      {json && <Structured text={json} />}
+      {output && !json && !steps.some(({ text }) => text === output) && <Markdown text={output} />}
     </>
   );
 }

@@ -1,8 +1,10 @@
 import { useQuery } from '@tanstack/react-query';
-import { createContext, use } from 'react';
-import { hasEnded, type Run } from '../../../../shared/client/index.ts';
+import { createContext, use, useState } from 'react';
+import { hasEnded, type Run, type Thread } from '../../../../shared/client/index.ts';
 import { useAccess } from '../app/access.ts';
+import { createValue, type Value } from '../app/value.ts';
 import { type Feed, useFeed } from './feed.ts';
+import type { Progress } from './progress.ts';
 
 const PAGE_RUNS = 40;
 export const POLL_MS = { busy: 800, idle: 4_000 };
@@ -11,6 +13,8 @@ export const POLL_MS = { busy: 800, idle: 4_000 };
 export interface ThreadRuns extends Feed<Run> {
   thread: string;
   runs: Run[];
+  /** What the streams have told of each run. */
+  live: Value<Map<string, Progress>>;
 }
 
 export const ThreadRunsContext = createContext<ThreadRuns | undefined>(undefined);
@@ -23,10 +27,10 @@ function pollMs(runs: Run[]): number {
   return oldest < 0 || paused ? POLL_MS.idle : POLL_MS.busy * Math.ceil((runs.length - oldest) / PAGE_RUNS);
 }
 
-export function useRunsFeed(thread: string): ThreadRuns {
+export function useRunsFeed({ id: thread, createdAt }: Thread): ThreadRuns {
   const { client } = useAccess();
   const feed = useFeed<Run>({
-    queryKey: ['thread', thread, 'runs'],
+    queryKey: ['thread', thread, 'runs', createdAt],
     list: (options) => client.runs.list(thread, options),
     pageItems: PAGE_RUNS,
     idOf: ({ id }) => id,
@@ -34,7 +38,8 @@ export function useRunsFeed(thread: string): ThreadRuns {
     isSettled: hasEnded,
     pollMs,
   });
-  return { ...feed, thread, runs: feed.query.data?.items ?? [] };
+  const [live] = useState(() => createValue(new Map<string, Progress>()));
+  return { ...feed, thread, live, runs: feed.query.data?.items ?? [] };
 }
 
 export function useThreadRuns(): ThreadRuns {

@@ -10,6 +10,13 @@ import { useFeed } from './feed.ts';
 import { pulseOf } from './session.ts';
 import { POLL_MS, useRun, useThreadRuns } from './thread-runs.ts';
 import { Turn } from './turn.tsx';
+import { stretches, Undone } from './undone.tsx';
+
+type RunEntries = [run: string, entries: TimelineEntry[]];
+
+function isUndone([, entries]: RunEntries): boolean {
+  return entries.some(({ rewound }) => rewound);
+}
 
 /** A session's turns. It reads back as far as the call that the address names. */
 export function Timeline({ session }: { session: string }): ReactNode {
@@ -42,11 +49,24 @@ export function Timeline({ session }: { session: string }): ReactNode {
   }, [isFurtherBack, hasStart, older]);
 
   const queued = runs.filter((run) => run.session.id === session && !hasEnded(run) && !run.startedAt).length;
+  function showTurns(turns: [RunEntries, ...RunEntries[]]): ReactNode {
+    const shown = turns.map(([run, entries]) => (
+      <Turn key={run} id={run} session={session} entries={entries} current={run === wanted?.id} />
+    ));
+    if (!isUndone(turns[0])) return shown[0];
+    return (
+      <Undone
+        key={turns[0][0]}
+        label={t.redo.undoneTurns(turns.length)}
+        wanted={turns.some(([run]) => run === wanted?.id)}
+      >
+        {shown}
+      </Undone>
+    );
+  }
   const show = ({ items }: { items: TimelineEntry[] }): ReactNode => (
     <Scroller label={t.runs.timeline} focus={wanted?.id} older={older}>
-      {[...Map.groupBy(items, ({ run }) => run)].map(([run, entries]) => (
-        <Turn key={run} id={run} session={session} entries={entries} current={run === wanted?.id} />
-      ))}
+      {stretches([...Map.groupBy(items, ({ run }) => run)], isUndone).map(showTurns)}
       {queued > 0 && (
         <p className="mark">
           <Clock />

@@ -8,8 +8,10 @@ const NEAR_END_PX = 40;
 
 interface Props {
   label: string;
-  /** Whenever this changes, the view goes back to the element marked `aria-current`, or else to the end. */
+  /** Whenever this changes, the view goes back to the target, or if there is none to the end. */
   focus?: string;
+  /** A selector. By default, the element marked as the current step. */
+  target?: string;
   /** Undefined at the start of the history. */
   older?: { load(): void; busy: boolean; error: Error | null };
   children: ReactNode;
@@ -18,8 +20,31 @@ interface Props {
 /** What the view stays with while the content grows: the current element, or a distance from the end. */
 type Hold = 'current' | number | undefined;
 
+/**
+ * A run's controls go when their work is done, as Approve and Cancel do. The focus then moves to the nearest card or
+ * message that remains, so that the keyboard goes on from there. Returns what ends this.
+ */
+function keepFocusNear(view: HTMLElement): () => void {
+  let path: HTMLElement[] = [];
+  const note = (event: Event): void => {
+    path = event.composedPath() as HTMLElement[];
+  };
+  const observer = new MutationObserver(() => {
+    if (path[0]?.isConnected !== false || document.activeElement !== document.body) return;
+    const near = path.find((element) => element.isConnected && element.matches('article, .exchange, .scroller'));
+    if (near && near !== view) near.tabIndex = -1;
+    near?.focus({ preventScroll: true });
+  });
+  view.addEventListener('focusin', note);
+  observer.observe(view, { childList: true, subtree: true });
+  return () => {
+    view.removeEventListener('focusin', note);
+    observer.disconnect();
+  };
+}
+
 /** A history that grows at both ends. It follows the end until the reader scrolls away or opens something. */
-export function Scroller({ label, focus, older, children }: Props): ReactNode {
+export function Scroller({ label, focus, target = '[aria-current="step"]', older, children }: Props): ReactNode {
   const t = useWords();
   const ref = useRef<HTMLElement>(null);
   const hold = useRef<Hold>(undefined);
@@ -35,7 +60,7 @@ export function Scroller({ label, focus, older, children }: Props): ReactNode {
     const view = ref.current as HTMLElement;
     let placed = 0;
     const place = (): void => {
-      const current = hold.current === 'current' && view.querySelector<HTMLElement>('[aria-current="step"]');
+      const current = hold.current === 'current' && view.querySelector<HTMLElement>(target);
       const fromEnd = hold.current === 'current' ? 0 : hold.current;
       if (current) view.scrollTop = current.offsetTop - 12;
       else if (fromEnd !== undefined) view.scrollTop = view.scrollHeight - view.clientHeight - fromEnd;
@@ -46,8 +71,8 @@ export function Scroller({ label, focus, older, children }: Props): ReactNode {
       placed = view.scrollTop;
       holdTo(view.scrollHeight - view.clientHeight - placed < NEAR_END_PX ? 0 : undefined);
     };
-    const clicked = ({ target }: Event): void => {
-      if ((target as Element).closest('summary, [aria-expanded]')) holdTo(undefined);
+    const clicked = (event: Event): void => {
+      if ((event.target as Element).closest('summary, [aria-expanded]')) holdTo(undefined);
     };
     holdTo('current');
     place();
@@ -60,7 +85,9 @@ export function Scroller({ label, focus, older, children }: Props): ReactNode {
       listening.abort();
       observer.disconnect();
     };
-  }, [focus]);
+  }, [focus, target]);
+
+  useLayoutEffect(() => keepFocusNear(ref.current as HTMLElement), []);
 
   function loadOlder(): void {
     const view = ref.current as HTMLElement;
