@@ -26,7 +26,7 @@ function useKeyName(id: string | null): string | null {
   const { client, me } = useAccess();
   const isRefused = Boolean(useRefusal('admin'));
   const { data: keys } = useQuery({
-    queryKey: ['keys'],
+    queryKey: ['keys', 'names'],
     queryFn: ({ signal }) => client.keys.list({ limit: 100, signal }).all(),
     enabled: !isRefused,
   });
