@@ -5,16 +5,24 @@ import { CONNECTION_FLAGS, CONNECTION_USAGE, connect } from '../connect.ts';
 import { EXIT, interruptible } from '../exit.ts';
 import { readFlags } from '../flags.ts';
 import { count, oneLine } from '../text.ts';
-import { CHECKS, type Check, CheckFailed, cleanUp, type Fixture } from './checks.ts';
+import { type Check, CheckFailed, type Fixture } from './check.ts';
+import { FILE_CHECKS } from './files.ts';
+import { HISTORY_CHECKS } from './history.ts';
+import { MODEL_CHECKS } from './models.ts';
+import { OPERATION_CHECKS } from './operations.ts';
+import { SESSION_CHECKS } from './sessions.ts';
+import { cleanUp, namesFor, SET_UP_CHECKS } from './set-up.ts';
 
 export const usage = `Usage: subthread verify --url URL [options]
 
-Checks a running service with two throwaway agents and fifteen short model calls, then deletes what it made.
+Checks a running service with two throwaway agents and 25 short model calls, then deletes what it made.
 The key needs the scopes run, configure and admin.
 
   --model <model>   The model to call (default: the service's). offline/echo, which is not an LLM, is free
   --timeout <s>     Seconds that one check may take (default: 60)
 ${CONNECTION_USAGE}`;
+
+const CHECKS = [SET_UP_CHECKS, SESSION_CHECKS, FILE_CHECKS, MODEL_CHECKS, HISTORY_CHECKS, OPERATION_CHECKS].flat();
 
 interface Outcome {
   name: string;
@@ -24,8 +32,9 @@ interface Outcome {
   look?: string;
 }
 
-async function attempt(check: Check, fixture: Fixture, seconds: number): Promise<Outcome> {
-  const { name, look } = check;
+async function attempt(check: Check, fixture: Fixture, usualSeconds: number): Promise<Outcome> {
+  const { name, look, extraSeconds = 0 } = check;
+  const seconds = usualSeconds + extraSeconds;
   const began = performance.now();
   const ms = (): number => Math.round(performance.now() - began);
   const timeout = AbortSignal.timeout(Math.ceil(seconds * 1000));
@@ -56,15 +65,7 @@ export async function run(args: string[]): Promise<void> {
     throw new StartError(`--timeout must be a number of seconds, up to 3600, not "${flags.timeout}".`);
   }
   const client = connect(flags);
-  const id = randomBytes(6).toString('hex');
-  // The thread's id has characters that a gateway must pass on encoded.
-  const made = {
-    client,
-    parent: `verify-${id}`,
-    child: `verify-${id}-child`,
-    thread: `verify:${id}|1`,
-    model: flags.model,
-  };
+  const made = { ...namesFor(randomBytes(6).toString('hex')), client, model: flags.model };
 
   const checks: Outcome[] = [];
   function record(check: Check, outcome: Outcome): void {
@@ -78,7 +79,8 @@ export async function run(args: string[]): Promise<void> {
       for (const check of CHECKS) {
         wrote ||= !blocked && check.name === 'agents';
         const skipped: Outcome = { name: check.name, status: 'skipped' };
-        const outcome = blocked ? skipped : await attempt(check, { ...made, signal }, seconds);
+        const isReady = !check.needs || checks.some(({ name, status }) => name === check.needs && status === 'ok');
+        const outcome = blocked || !isReady ? skipped : await attempt(check, { ...made, signal }, seconds);
         blocked ||= outcome.status === 'failed' && Boolean(check.essential);
         record(check, outcome);
       }

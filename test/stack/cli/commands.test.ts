@@ -140,15 +140,16 @@ test('verify passes, and leaves nothing', async () => {
   const { key } = await client.keys.create({ scopes: ['run', 'configure', 'admin'], workspace: 'verified' });
   model.reply = ({ prompt, results }) => {
     const [, name, input] = /^\/call (\S+) (.*)/m.exec(prompt) ?? [];
-    return name && results.length === 0 ? { calls: [{ name, input }] } : 'OK';
+    return name && results.length === 0 ? { calls: [{ name, input }] } : '{"answer": "OK"}';
   };
   const { code, stdout } = await cli(['verify', '--key', key]);
 
-  expect([code, stdout.match(/^ok /gm)?.length], stdout).toEqual([0, 12]);
-  expect(model.requests).toHaveLength(15);
-  for (const path of ['/v1/agents', '/v1/threads']) {
+  expect([code, stdout.match(/^ok /gm)?.length], stdout).toEqual([0, 23]);
+  expect(model.requests).toHaveLength(25);
+  for (const path of ['/v1/agents', '/v1/threads', '/v1/webhooks']) {
     expect((await stack.call('GET', path, undefined, { key })).body.items).toEqual([]);
   }
+  expect(await client.keys.list({ workspace: 'verified' }).all()).toHaveLength(1);
 });
 
 test('verify fails on a model that refuses tools, or passes over them', async () => {
@@ -159,8 +160,11 @@ test('verify fails on a model that refuses tools, or passes over them', async ()
   const { code, stdout } = await cli(['verify', '--json']);
   expect(code).toBe(2);
   expect(JSON.parse(stdout).checks.filter(({ status }) => status !== 'ok')).toMatchObject([
+    { name: 'schema', detail: expect.stringContaining('output_invalid') },
     { name: 'tool', detail: expect.stringContaining('No tools here.') },
     { name: 'sub-agent', detail: expect.stringContaining('did not call isolated') },
+    { name: 'tree', status: 'skipped' },
+    { name: 'pause', status: 'skipped' },
   ]);
 });
 
