@@ -1,7 +1,7 @@
 import { useMemo, useSyncExternalStore } from 'react';
 
 export const SECTIONS = ['agents', 'threads', 'activity', 'keys', 'webhooks'] as const;
-export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'versions', 'chat'] as const;
+export const TABS = ['instruction', 'sub-agents', 'tools', 'limits', 'chat', 'versions'] as const;
 export type Tab = (typeof TABS)[number];
 
 /** From `of` on they are the Activity page's: an agent, an owner, a status, a number of days, and a grouping. */
