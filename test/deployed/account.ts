@@ -10,7 +10,8 @@ function permissionFor(template: Reader, service: string, request: IncomingMessa
     const { arn } = template.one('S3::Bucket');
     const query = new URL(request.url, 'http://s3').searchParams;
     if (query.has('list-type')) return `s3:ListBucket ${arn}`;
-    return `s3:${query.has('delete') ? 'DeleteObject' : query.get('x-id')} ${arn}/*`;
+    const action = { GET: 'GetObject', HEAD: 'GetObject', PUT: 'PutObject' }[request.method] ?? 'DeleteObject';
+    return `s3:${action} ${arn}/*`;
   }
   const resource = {
     dynamodb: template.one('DynamoDB::Table').arn + (input.IndexName ? `/index/${input.IndexName}` : ''),
@@ -32,7 +33,10 @@ export async function startAccount(
   const needed: Record<string, Set<string>> = {};
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
-    const [caller, , , service] = /Credential=([^,]+)/.exec(headers.authorization)[1].split('/');
+    // A signed URL is used with the permissions of the function that signed it.
+    const [caller, , , service] = /Credential=([^,&]+)/
+      .exec(headers.authorization ?? decodeURIComponent(url))[1]
+      .split('/');
     const body = await buffer(request);
     const input = service === 's3' ? {} : JSON.parse(body.toString());
     needed[caller] = (needed[caller] ?? new Set()).add(permissionFor(template, service, request, input));

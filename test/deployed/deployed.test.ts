@@ -3,6 +3,8 @@ import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ListObjectsV2Command } from '@aws-sdk/client-s3';
 import { Webhook } from 'standardwebhooks';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -15,6 +17,7 @@ import { openQueue } from '../../infra/local/queue.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
 import { type Json, type Reader, ROOT, readTemplate, run } from '../infra/template.ts';
+import { subthread } from '../stack/cli/command.ts';
 import { createCaller } from '../support/call.ts';
 import { PROVIDERS, type Provider, startProvider } from '../support/providers/index.ts';
 import { startTestStack, type TestStack } from '../support/stack.ts';
@@ -35,6 +38,7 @@ let out: string;
 let template: Reader;
 let proxyUrl: string;
 let connections = 0;
+const exported: { key: unknown; body: Buffer }[] = [];
 
 // The CDK sends all its traffic through HTTPS_PROXY, so that is where any would show.
 function synth(...flags: string[]) {
@@ -54,6 +58,11 @@ beforeAll(async () => {
   proxyUrl = keep(await listen(proxy, { port: 0 })).url;
 
   const context = ['bedrock=true', 'anthropicSecret=keys/anthropic', 'openaiSecret=keys/openai'];
+  const collector = createServer(async (request, response) => {
+    exported.push({ key: request.headers['x-key'], body: await buffer(request) });
+    response.end();
+  });
+  context.push(`otlpEndpoint=${keep(await listen(collector)).url}`, 'otlpHeadersSecret=keys/otlp');
   await synth('--quiet', '--strict', '--output', out, ...context.flatMap((setting) => ['-c', setting]));
   template = readTemplate(JSON.parse(await readFile(join(out, 'Subthread.template.json'), 'utf8')));
 }, 120_000);
@@ -124,6 +133,7 @@ describe("the synthesised bundles, under AWS's runtime client and the variables 
         [template.one('SecretsManager::Secret', 'HeaderKey').ref]: randomBytes(24).toString('hex'),
         'keys/anthropic': providers.anthropic.env.ANTHROPIC_API_KEY,
         'keys/openai': providers.openai.env.OPENAI_API_KEY,
+        'keys/otlp': 'X-Key=damson',
       }),
     );
     const onLoopback = {
@@ -262,10 +272,21 @@ describe("the synthesised bundles, under AWS's runtime client and the variables 
     });
   });
 
+  test('verify passes, and the spans of its runs reach the collector', async () => {
+    let isOver = false;
+    const verifying = subthread(['verify', '--url', url, '--key', ROOT_KEY]).finally(() => {
+      isOver = true;
+    });
+    while (!isOver) await Promise.all([lambdas.janitor.invoke({ source: 'aws.events' }), sleep(500)]);
+    const { code, stdout } = await verifying;
+    expect(code, stdout).toBe(0);
+    expect(exported.find(({ body }) => body.includes('execute_tool ask_person'))?.key).toBe('damson');
+  }, 180_000);
+
   test('every GET route answers', async () => {
     const [{ id: run, session }] = (await ok('GET', '/v1/threads/t/runs?attachment=writer')).items;
     const parameters = { workspace: 'default', agent: 'planner', attachment: 'echo', thread: 't', name: 'brief.md' };
-    const values = { ...parameters, run, session: session.id, model: 'echo', webhook: 'app' };
+    const values = { ...parameters, run, session: session.id, model: 'echo', webhook: 'app', version: '1' };
     for (const { path } of Object.values(ROUTES).filter(
       ({ method, statuses }) => method === 'GET' && statuses[0] === 200,
     )) {
