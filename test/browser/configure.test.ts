@@ -265,7 +265,7 @@ test('client and Lambda tools are added, a tool gets an approval, and a save cha
     await page.getByLabel('When to use it').fill('Sometimes.');
     if (type === 'lambda') {
       await page.getByLabel('Function').selectOption('orders');
-      await page.getByLabel('Secrets that it is sent').fill('shop, till');
+      await page.getByLabel('Secrets to send').fill('shop, till');
       await page.getByLabel('Approval').selectOption('always');
       await expectAccessible(page);
     }

@@ -46,7 +46,7 @@ function AgentView({ agent }: { agent: Agent }): ReactNode {
       look="primary"
       icon={<Plus />}
       needs="configure"
-      dialog={(close) => <AttachDialog parent={agent.id} onClose={close} />}
+      dialog={(close) => <AttachDialog parent={agent.id} of={agent} onClose={close} />}
     >
       {t.attach.title}
     </Opener>

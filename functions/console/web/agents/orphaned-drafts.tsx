@@ -7,6 +7,9 @@ import { CopyButton } from '../ui/copy-button.tsx';
 import { Notice } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
 
+/** Fields that are picked from a list, and so hold nothing worth copying. */
+const PICKED = ['type', 'target', 'sessionMode', 'approval', 'function', 'reasoningEffort'];
+
 /** Shows what was typed for agents that have since been deleted, so that it can be copied. */
 export function OrphanedDrafts({ isGone }: { isGone(agent: DraftAgent): boolean }): ReactNode {
   const t = useWords();
@@ -14,7 +17,7 @@ export function OrphanedDrafts({ isGone }: { isGone(agent: DraftAgent): boolean 
   return [...useValue(drafts.all)].map(([name, { of, changed, unstored }]) => {
     if (!of || !isGone(of)) return null;
     const typed = Object.entries(changed).filter(
-      ([field, value]) => typeof value === 'string' && !unstored.includes(field),
+      ([field, value]) => typeof value === 'string' && ![...unstored, ...PICKED].includes(field),
     );
     const text = typed.map(([, value]) => value).join('\n\n');
     return (

@@ -2,11 +2,16 @@ import { type UseQueryResult, useQuery, useQueryClient } from '@tanstack/react-q
 import type { Agent, AgentTree, Providers } from '../../../../shared/client/index.ts';
 import { useAccess } from '../app/access.ts';
 
+function byName(agents: Agent[]): Agent[] {
+  return agents.toSorted((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+}
+
 export function useAgents(): UseQueryResult<Agent[]> {
   const { client } = useAccess();
   return useQuery({
     queryKey: ['agents', 'list'],
     queryFn: ({ signal }) => client.agents.list({ limit: 100, signal }).all(),
+    select: byName,
   });
 }
 

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import type { Attachment } from '../../../../shared/client/index.ts';
+import type { Agent, Attachment } from '../../../../shared/client/index.ts';
 import { ApprovalField } from '../agents/approval.tsx';
 import { deriveId } from '../agents/derive-id.ts';
 import { useTeam } from '../agents/names.ts';
@@ -20,16 +20,18 @@ interface Props {
   parent: string;
   /** The attachment to edit. Without one, a new one is made. */
   seen?: Attachment;
+  /** The parent, for a new one: its draft must not pass to another agent of the same id. */
+  of?: Agent;
   onClose(): void;
 }
 
-export function AttachDialog({ parent, seen, onClose }: Props): ReactNode {
+export function AttachDialog({ parent, seen, of, onClose }: Props): ReactNode {
   const t = useWords();
   const { data: agents = [], error } = useAgents();
   const owner = agents.find((agent) => agent.id === parent);
   const siblings = useTeam(parent);
   const form = seen ? `attachment ${parent}/${seen.id} ${seen.createdAt}` : `new attachment of ${parent}`;
-  const draft = useDraft(form, attachValues(siblings.find(({ id }) => id === seen?.id) ?? seen));
+  const draft = useDraft(form, attachValues(siblings.find(({ id }) => id === seen?.id) ?? seen), { of });
   const { values, changed, change } = draft;
   const submit = useSaveAttachment(parent, seen?.id, draft);
   const id = seen?.id ?? deriveId(values.name, 'skill', [...toolNames(owner), ...siblings.map(({ id }) => id)]);

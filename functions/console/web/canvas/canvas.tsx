@@ -94,7 +94,7 @@ function Zoom(): ReactNode {
   const t = useWords();
   const flow = useReactFlow();
   return (
-    <Panel position="bottom-left" className="surface row tight">
+    <Panel position="top-right" className="surface row tight">
       <Button look="quiet" icon={<ZoomOut />} label={t.canvas.zoomOut} onClick={() => flow.zoomOut()} />
       <Button look="quiet" icon={<ZoomIn />} label={t.canvas.zoomIn} onClick={() => flow.zoomIn()} />
       <Button look="quiet" icon={<Maximize />} label={t.canvas.fit} onClick={() => flow.fitView(FIT)} />

@@ -149,7 +149,7 @@ export const enAgents = {
     function: 'Function',
     chooseFunction: 'Choose a function…',
     noFunctions: 'None is set up for this workspace. Whoever deploys Subthread lists them in “toolFunctions”.',
-    secrets: 'Secrets that it is sent',
+    secrets: 'Secrets to send',
     secretsHint: 'Optional. Names of a run’s secrets, with commas between them.',
     nameHint: 'Letters, digits, “_” and “-”. For example: search_orders',
     url: 'URL',

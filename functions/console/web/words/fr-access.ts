@@ -62,7 +62,7 @@ export const frAccess: typeof enAccess = {
     seesTraces: 'voit les traces',
     ownerKeys: 'Clés de propriétaire',
     ownerKeysLead: 'Chacune est pour un utilisateur final de votre application.',
-    findOwner: 'Chercher un propriétaire par identifiant',
+    findOwner: 'Identifiant du propriétaire',
     find: 'Chercher',
     noOwnerKeys: (owner) => `${owner} n’a aucune clé.`,
     moreOwnerKeys: 'Il y en a d’autres. Cherchez un propriétaire pour voir toutes les siennes.',
