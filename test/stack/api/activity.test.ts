@@ -90,6 +90,18 @@ describe("the workspace's runs", async () => {
     expect(usage.stdout).toMatch(/^owner +runs .*\n- +2 .*\nann +1 .*\nbob +1 .*\ntotal +4 .*\n$/);
   });
 
+  test('have a call that waits under each run above it, until it is cancelled', async () => {
+    model.reply = ({ prompt }) => ({
+      calls: [prompt === 'top' ? call('shared', { prompt: 'below' }) : call('refund')],
+    });
+    const top = await api.client.sendMessage({ thread: 'tree', agent: 'boss', prompt: 'top' }, { until: 'pending' });
+    expect(await api.prompts({ pending: true })).toEqual(['below', 'top']);
+    await api.client.runs.cancel('tree', top.id);
+    await api.client.runs.wait('tree', top.id);
+    expect(await api.prompts({ pending: true })).toEqual([]);
+    expect(await api.prompts({ status: 'cancelled' })).toEqual(['below', 'top', 'behind']);
+  });
+
   test("leave out a deleted thread's at once, also when its id is used again", async () => {
     await api.ok('DELETE', '/threads/a');
     await api.delegate('a', 'again');
