@@ -56,6 +56,7 @@ test('what waits or failed comes first, the filters narrow runs and usage, and a
   await phone.getByRole('link', { name: 'Exécutions' }).click();
   const waiting = phone.getByRole('region', { name: 'En attente de quelqu’un' }).getByRole('link');
   await counts(waiting, 1);
+  expect(await phone.locator('main').innerText()).not.toContain('The prompt');
   await expectAccessible(phone);
   expect(await overflow()).toBe(0);
   await waiting.click();

@@ -1,20 +1,29 @@
 import type { ReactNode } from 'react';
 import type { Run } from '../../../../shared/client/index.ts';
 import { linkTo } from '../app/place.ts';
+import { wordsFor } from '../runs/outcome.tsx';
 import { Measures, Status } from '../runs/status.tsx';
-import { useWords } from '../words/index.ts';
+import { useWords, type Words } from '../words/index.ts';
 import { useAgentName } from './filters.tsx';
 
 /** A prompt may be a megabyte, and a row shows one line of it. */
 const PROMPT_CHARACTERS = 300;
 
-function Why({ error, pending }: Run): ReactNode {
-  const t = useWords();
-  if (!error && pending.length === 0) return null;
+function reasonOf(t: Words, { status, stopReason, error, pending }: Run): string | undefined {
+  if (error) return wordsFor(t.failures, error.code) ?? error.detail;
+  if (status === 'incomplete') return t.runs.cutShort(wordsFor(t.limits.names, stopReason) ?? stopReason ?? '');
+  return pending.length > 0 ? t.activity.waitsFor([...new Set(pending.map(({ name }) => name))]) : undefined;
+}
+
+/** Why a run did not complete, or what it waits for. */
+function Why(run: Run): ReactNode {
+  const reason = reasonOf(useWords(), run);
   return (
-    <span className="why clamp" data-tone={error ? 'danger' : 'warning'}>
-      {error ? error.detail : t.activity.waitsFor([...new Set(pending.map(({ name }) => name))])}
-    </span>
+    reason && (
+      <span className="why clamp" data-tone={run.error ? 'danger' : 'warning'}>
+        {reason}
+      </span>
+    )
   );
 }
 
