@@ -1,4 +1,4 @@
-import { createContext, use, useState } from 'react';
+import { createContext, use } from 'react';
 import { type Me, type Scope, SubthreadClient, SubthreadError } from '../../../../shared/client/index.ts';
 import type { DraftStore } from '../forms/draft-store.ts';
 import { useWords } from '../words/index.ts';
@@ -38,9 +38,4 @@ export function useRefusal(scope: Scope | undefined): string | undefined {
   const t = useWords();
   const access = use(AccessContext);
   return scope && !access?.me.scopes.includes(scope) ? t.access.lacks(t.scopes[scope].name) : undefined;
-}
-
-/** Replaced by `forms/drafts.ts`. */
-export function useDraft<Draft>(_name: string): [Draft | undefined, (draft: Draft | undefined) => void] {
-  return useState<Draft>();
 }
