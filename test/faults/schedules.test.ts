@@ -167,6 +167,7 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['no-owner-links', 'erased', /^owner left behind/],
     ['links-dated-late', 'erased', /^owner left behind/],
     ['keys-of-one-owner', 'erased', /^owner crossed/],
+    ['no-spans', '5', /^wrong trace/],
     ['no-draft-offset', 'watched', /^wrong stream/],
   ])('fails under the sabotage %s, in the %s workload', async (sabotage, workload, violation) => {
     const { violations } = await simulation.playOne(workload, { sabotage });

@@ -15,6 +15,7 @@ import { isDoomed } from './seen.ts';
 import { checkStops } from './stops.ts';
 import { checkStreams } from './streams.ts';
 import { checkTotals, noteBilled } from './totals.ts';
+import { checkTraces } from './traces.ts';
 import { checkUsage } from './usage.ts';
 
 export function liveThreads({ table, bucket }: World): Life[] {
@@ -103,6 +104,7 @@ export function* checkAll(world: World): Violations {
   for (const life of lives) {
     yield* checkFinished(world, life, { abandoned: true });
     yield* checkEvents(life, world.seen);
+    yield* checkTraces(world, life);
     yield* checkUsage(life, world.seen);
     yield* checkStreams(life, world.seen);
   }

@@ -11,6 +11,7 @@ import { createServices } from '../../../shared/runtime/services.ts';
 import { readSettings } from '../../../shared/runtime/settings.ts';
 import type { Json } from '../../support/providers/types.ts';
 import { type Actor, running } from './clock.ts';
+import { OTLP } from './collector.ts';
 import { Injected, type Service, send } from './network.ts';
 import { Workers } from './workers.ts';
 import type { World } from './world.ts';
@@ -194,7 +195,7 @@ export class Lambdas {
     };
     const { sessionsPerWorker, workers: workerInvocations } = weather;
     const services = createServices(
-      { ...SETTINGS, sessionsPerWorker, workerInvocations },
+      { ...SETTINGS, sessionsPerWorker, workerInvocations, otlp: weather.traced ? OTLP : undefined },
       {
         clients: { dynamodb, sqs: client('sqs'), s3: async () => client('s3') },
         log: { debug: quiet, info: quiet, warn, error },

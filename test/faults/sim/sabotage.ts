@@ -82,6 +82,7 @@ export const SABOTAGES = {
       ),
     }),
   ),
+  'no-spans': swallowing((call) => puts('delivery#')(call) && call.input.Item.receiver === 'collector'),
   'no-pending-events': swallowing((call) => puts('delivery#')(call) && call.input.Item.type === 'run.pending'),
   'no-lease-renewal': swallowing(
     ({ operation }, from) => operation === 'ChangeMessageVisibility' && (leased.has(from) || !leased.add(from)),

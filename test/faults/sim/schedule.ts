@@ -46,6 +46,7 @@ export async function simulating<Result>(work: () => Promise<Result>): Promise<R
       senderTo('dynamodb', () => current),
     ),
     replace(globalThis, 'awslambda', { ...globalThis.awslambda, ...LAMBDA_RUNTIME }),
+    replace(globalThis, 'fetch', (_, request) => current.collector.receive(request)),
     replace(echo, 'doStream', (options) => model(current, options)),
     replace(Agent.prototype, 'request', (options) => server(current, options)),
   ];

@@ -71,6 +71,8 @@ export interface Weather extends TableWeather {
   cold: number;
   /** The janitor keeps away until all else is over, so that it cannot hide a lost wake. */
   lateJanitor: boolean;
+  /** The deployment has an OpenTelemetry collector. */
+  traced?: boolean;
   /** How the provider refuses poison: with a 400 that names its filter, with one that does not, or by a finish reason. */
   filter: 'named' | 'unnamed' | 'finish';
 }
@@ -123,5 +125,6 @@ export function weatherOf(seed: number): Weather {
     ...(random.chance(0.7) && { workers: random.pick([2, 3]), sessionsPerWorker: random.pick([2, 3, 100, 100]) }),
     memoryHolds: random.pick([2, Number.POSITIVE_INFINITY, Number.POSITIVE_INFINITY]),
     quota: random.pick([10, Number.POSITIVE_INFINITY]),
+    traced: seed % 8 === 5,
   };
 }

@@ -3,6 +3,7 @@ import { nothingSeen } from '../checks/seen.ts';
 import type { Task } from '../workloads/tasks.ts';
 import { Bucket } from './bucket.ts';
 import { Clock, running } from './clock.ts';
+import { Collector } from './collector.ts';
 import { type Invocation, Lambdas } from './lambdas.ts';
 import type { Call } from './network.ts';
 import { Outbox } from './outbox.ts';
@@ -18,6 +19,7 @@ export class World {
   readonly bucket = new Bucket();
   readonly queue = new Queue(this.clock);
   readonly outbox = new Outbox(this);
+  readonly collector = new Collector(this);
   readonly random: Random;
   /** A workload may change it. */
   readonly weather: Weather;
