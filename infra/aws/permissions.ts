@@ -34,7 +34,7 @@ const CALLS: Record<FunctionName, Calls> = {
     secrets: ['rootKeySecret'],
   },
   worker: {
-    table: ['GetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'],
+    table: ['GetItem', 'BatchGetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem', 'BatchWriteItem'],
     indexes: [],
     // Lambda's poller makes the last under the worker's role.
     queue: ['SendMessage', 'ChangeMessageVisibility', 'ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
@@ -52,7 +52,7 @@ const CALLS: Record<FunctionName, Calls> = {
     secrets: [],
   },
   webhooks: {
-    table: ['GetItem', 'Query', 'UpdateItem', 'DeleteItem'],
+    table: ['GetItem', 'BatchGetItem', 'Query', 'UpdateItem', 'DeleteItem'],
     indexes: [],
     queue: [],
     // Lambda's poller makes the last under this role.

@@ -5,7 +5,6 @@ import {
   BatchWriteCommand,
   DeleteCommand,
   DynamoDBDocumentClient,
-  GetCommand,
   PutCommand,
   QueryCommand,
   UpdateCommand,
@@ -13,12 +12,10 @@ import {
 import type { Order } from '../contract/common.ts';
 import { backOff } from '../runtime/back-off.ts';
 import { type Change, type Condition, conditional, placeholders, updating } from './expressions.ts';
+import { BATCH_GET_ITEMS, Gets, type Key } from './gets.ts';
 import { assertReadable, type Format, INDEXES, type IndexName, TABLE_KEYS } from './schema.ts';
 
-export interface Key {
-  pk: string;
-  sk: string;
-}
+export type { Key };
 
 /** Items of one partition, by sort key. `from` and `to` are inclusive. */
 export interface Range {
@@ -31,7 +28,6 @@ export interface Range {
 }
 
 const BATCH_WRITE_ITEMS = 25;
-export const BATCH_GET_ITEMS = 100;
 const BATCH_ATTEMPTS = 8;
 
 /** Sorts after every character that a key may hold. */
@@ -72,17 +68,19 @@ function keyOf({ pk, sk }: Key): Key {
 export class Table {
   readonly #client: DynamoDBDocumentClient;
   readonly #name: string;
+  readonly #consistentGets: Gets;
+  readonly #eventualGets: Gets;
 
   constructor(client: DynamoDBClient, name: string) {
     this.#client = DynamoDBDocumentClient.from(client, { marshallOptions: { removeUndefinedValues: true } });
     this.#name = name;
+    this.#consistentGets = new Gets(this.#client, name, { consistent: true });
+    this.#eventualGets = new Gets(this.#client, name, { consistent: false });
   }
 
   async get<Item extends Key>(key: Key, { consistent = true } = {}): Promise<Item | undefined> {
-    const { Item } = await this.#client.send(
-      new GetCommand({ TableName: this.#name, Key: keyOf(key), ConsistentRead: consistent }),
-    );
-    return Item && (assertReadable(Item) as Item);
+    const item = await (consistent ? this.#consistentGets : this.#eventualGets).get(keyOf(key));
+    return item && (assertReadable(item) as Item);
   }
 
   /** False if the condition does not hold. An item that names no format is format 1. */

@@ -4,11 +4,12 @@ import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
 import { both, type Condition, holds, IS_NEW } from './expressions.ts';
 import { threadFormat } from './formats.ts';
+import { BATCH_GET_ITEMS } from './gets.ts';
 import { inBatches, type ListFrom, type Listing, list } from './listing.ts';
 import { Owners } from './owners.ts';
 import { type DueKeys, dueKeys, partitions } from './partitions.ts';
 import { assertReadable } from './schema.ts';
-import { BATCH_GET_ITEMS, type Key } from './table.ts';
+import type { Key } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
 const HOUR_MS = 3_600_000;

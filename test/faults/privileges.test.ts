@@ -44,12 +44,15 @@ const TO_SEE_404 = `s3:ListBucket ${bucket}`;
 const polling = (arn: string) =>
   ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'].map((call) => `sqs:${call} ${arn}`);
 
+/** A busy process combines its reads. */
+const WHEN_BUSY = PERMISSIONS.dynamodb('BatchGetItem', {});
+
 /** What a role needs although its function makes no such call here. */
 const UNSEEN = {
   api: [TO_SEE_404],
   stream: [TO_SEE_404],
-  worker: [TO_SEE_404, ...polling(queue)],
-  webhooks: [TO_SEE_404, ...polling(outbox)],
+  worker: [TO_SEE_404, WHEN_BUSY, ...polling(queue)],
+  webhooks: [TO_SEE_404, WHEN_BUSY, ...polling(outbox)],
   // After a delete whose reply was lost, the store reads the item to learn whether it is gone.
   janitor: [PERMISSIONS.dynamodb('GetItem', {})],
 };

@@ -21,6 +21,11 @@ export interface RunReading {
   readAt: number;
 }
 
+/** The time until `performance.now()` is next a whole multiple of `POLL_MS`. */
+function untilTickMs(): number {
+  return POLL_MS + TIMER_SLACK_MS - ((performance.now() + TIMER_SLACK_MS) % POLL_MS);
+}
+
 /** If an ancestor of the run was stopped, returns the run as if it had been cancelled itself. */
 export async function withInheritedStop(scope: SessionScope, { run, readAt }: RunReading): Promise<RunReading> {
   const stopped =
@@ -50,6 +55,7 @@ export async function withStopSignal(
   let cause: StopCause | undefined;
   let { readAt } = scope;
   let deadlineTimer: NodeJS.Timeout | undefined;
+  let pollTimer: NodeJS.Timeout | undefined;
   let reading: Promise<void> | undefined;
 
   function stop(why: StopCause): void {
@@ -95,19 +101,25 @@ export async function withStopSignal(
     else deadlineTimer = setTimeout(watchDeadline, Math.min(leftMs + TIMER_SLACK_MS, POLL_MS));
   }
 
+  const missed = (error: unknown): void => services.log.warn('run not reread', { ...idsOf(store, scope.run), error });
+  /** All of a process's sessions poll on the same tick, so that the store can combine their reads. */
+  function pollOnTicks(): void {
+    pollTimer = setTimeout(() => {
+      poll().catch(missed);
+      pollOnTicks();
+    }, untilTickMs());
+  }
+
   observe(scope.run);
   watchDeadline();
-  const missed = (error: unknown): void => services.log.warn('run not reread', { ...idsOf(store, scope.run), error });
-  const timers = [
-    setInterval(() => poll().catch(missed), POLL_MS),
-    setTimeout(() => stop('invocation'), Math.max(0, time.leftMs)),
-  ];
+  pollOnTicks();
+  const invocationTimer = setTimeout(() => stop('invocation'), Math.max(0, time.leftMs));
   try {
     return await action({ signal, beforeCall, isStopped, stopCause: () => (lease.lost.aborted ? 'lost' : cause) });
   } catch (error) {
     if (signal.aborted && (error as Error).name === 'AbortError') return CONTINUE;
     throw error;
   } finally {
-    for (const timer of [...timers, deadlineTimer]) clearTimeout(timer);
+    for (const timer of [pollTimer, invocationTimer, deadlineTimer]) clearTimeout(timer);
   }
 }

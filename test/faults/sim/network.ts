@@ -74,8 +74,10 @@ export async function send(world: World, asked: Call): Promise<Json> {
   if (fault) {
     world.note(() => `${fault} at call ${number}`);
     invocation.whole.troubled = true;
-    // A stall strikes every session of an invocation, and so may a fault of the loop that holds their leases.
-    const struck = invocation === invocation.whole || fault.startsWith('stall') ? invocation.aboard : [invocation];
+    // A stall strikes every session of an invocation. So may a fault of the loop that holds their leases, or of a read,
+    // which a busy worker sends on behalf of others.
+    const isShared = invocation === invocation.whole || fault.startsWith('stall') || call.operation.endsWith('Get');
+    const struck = isShared ? [invocation, ...invocation.aboard] : [invocation];
     for (const { about } of struck) world.seen.troubled.add(about.session);
   }
   if (call.operation === 'DeleteMessage' && world.befalls('redelivery')) {
@@ -100,7 +102,10 @@ export async function send(world: World, asked: Call): Promise<Json> {
   await interrupt('after');
   if (fault === 'unanswered') throw new Injected('No reply came until the SDK gave up');
   if (error) throw Object.assign(error, { $metadata: { attempts: retried ? 2 : 1 } });
-  return world.sabotage.answer?.(output, invocation) ?? output;
+  const answer = (given: Json) => world.sabotage.answer?.(given, invocation) ?? given;
+  if (!output.Responses) return answer(output);
+  const [[table, items]] = Object.entries<Json>(output.Responses);
+  return { ...output, Responses: { [table]: items.flatMap((Item) => answer({ Item }).Item ?? []) } };
 }
 
 function describe({ operation, input }: Call): string {

@@ -1,5 +1,5 @@
 import { DeleteObjectsCommand } from '@aws-sdk/client-s3';
-import { BatchGetCommand, BatchWriteCommand, PutCommand, QueryCommand } from '@aws-sdk/lib-dynamodb';
+import { BatchGetCommand, BatchWriteCommand, GetCommand, PutCommand, QueryCommand } from '@aws-sdk/lib-dynamodb';
 import { describe, expect, test } from 'vitest';
 import { all } from '../../../shared/store/listing.ts';
 import { parseWake } from '../../../shared/store/queue.ts';
@@ -17,6 +17,44 @@ function distortIndex(aws: Aws, IndexName: string, change) {
     return { ...page, Items: change(page.Items, input.ExpressionAttributeValues[':partition']) };
   });
 }
+
+describe('many reads at once', () => {
+  const names = Array.from({ length: 12 }, (_, index) => `r${index}`);
+  async function withRuns() {
+    const aws = await deploy();
+    const { store, createRun } = await openThread(aws);
+    for (const id of names) await createRun(id);
+    aws.table.resetHistory();
+    return { aws, read: (wanted: string[]) => wanted.map(async (id) => (await store.runs.get(id))?.id) };
+  }
+
+  test('are combined, and each gets its own item or none', async () => {
+    const { aws, read } = await withRuns();
+    const missing = Array.from({ length: 150 }, (_, index) => `missing${index}`);
+    const found = await Promise.all(read([...names, ...missing, 'r11']));
+    expect(found).toEqual([...names, ...missing.map(() => undefined), 'r11']);
+    expect([GetCommand, BatchGetCommand].map((Command) => aws.table.commandCalls(Command).length)).toEqual([4, 2]);
+  });
+
+  test('are whole when a batch is partly unprocessed', async () => {
+    const { aws, read } = await withRuns();
+    aws.table.on(BatchGetCommand).callsFake(async ({ RequestItems }) => {
+      const { Keys, ...rest } = RequestItems[aws.TableName];
+      const some = (keys) => ({ [aws.TableName]: { ...rest, Keys: keys } });
+      const reply = await aws.real(new BatchGetCommand({ RequestItems: some(Keys.slice(-2)) }));
+      return { ...reply, UnprocessedKeys: some(Keys.slice(0, -2)) };
+    });
+    expect(await Promise.all(read(names))).toEqual(names);
+  });
+
+  test('fail with their batch, which harms no later read', async () => {
+    const { aws, read } = await withRuns();
+    aws.table.on(BatchGetCommand).rejects(new Error('ThrottlingException'));
+    const statuses = (await Promise.allSettled(read(names))).map(({ status }) => status);
+    expect(statuses).toEqual(names.map((_, at) => (at < 4 ? 'fulfilled' : 'rejected')));
+    expect(await Promise.all(read(names.slice(-4)))).toEqual(names.slice(-4));
+  });
+});
 
 describe('pages and batches', () => {
   test('a log is read to its end past empty pages, in the order of its numbers', async () => {
