@@ -7,8 +7,8 @@ import { markdownTable, show } from '../report/figure.ts';
 import { MONTHLY_PRICE, PRICE, type Units } from '../report/prices.ts';
 
 const MINUTES = 30 * 24 * 60;
-/** Not measured: Lambda keeps five long polls of 20 s open on an empty queue. */
-const RECEIVES_A_MINUTE = 5 * 3;
+/** Not measured: Lambda keeps five long polls of 20 s open on each of the two queues. */
+const RECEIVES_A_MINUTE = 2 * 5 * 3;
 /** Not measured: 200 ms at 512 MB. */
 const PASS_GB_SECONDS = 0.1;
 
@@ -33,7 +33,7 @@ export async function idleMonth(pass: Units): Promise<string> {
       MINUTES,
       (PRICE.lambdaRequest + PASS_GB_SECONDS * PRICE.lambdaGbSecond) / 1e6,
     ],
-    ['Receives on the empty queue (assumed)', MINUTES * RECEIVES_A_MINUTE, PRICE.fifoRequest / 1e6],
+    ['Receives on the empty queues (assumed)', MINUTES * RECEIVES_A_MINUTE, PRICE.fifoRequest / 1e6],
   ];
   const total = sum(lines.map(([, count, price]) => count * price));
   const rows = lines.map(([name, count, price]) => [name, show(count), `$${(count * price).toFixed(2)}`]);

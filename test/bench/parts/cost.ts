@@ -18,8 +18,8 @@ const SCENES: Record<string, Omit<Traffic, 'told'>> = {
   '20 a second': { perSecond: 20, replyMs: SLOW_MS, count: 2_400 },
   '1 a second': { perSecond: 1, replyMs: SLOW_MS, count: 480 },
   '1 a minute, so that none overlap': { perSecond: 1 / 60, replyMs: SLOW_MS, count: 40 },
-  '20 a second, with `sessionsPerWorker: 1`': { perSecond: 20, replyMs: SLOW_MS, count: 2_400, sessionsPerWorker: 1 },
-  '20 a second, with an instant model': { perSecond: 20, replyMs: 0, count: 800 },
+  '20 a second, with `sessionsPerWorker: 1`': { perSecond: 20, replyMs: SLOW_MS, count: 600, sessionsPerWorker: 1 },
+  '20 a second, with an instant model': { perSecond: 20, replyMs: 0, count: 400 },
 };
 
 const dollars = (amount: number): string => `$${amount.toFixed(2)}`;
