@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isFinal } from '../../shared/contract/runs.ts';
 import type { Waiting } from '../../shared/contract/waiting-note.ts';
 import { watchBlockingCall } from '../../shared/runs/blocked.ts';
+import { longestRestMs } from '../../shared/runs/wait.ts';
 import { callsOf, type Entry } from '../../shared/session/entries.ts';
 import type { StoredRun } from '../../shared/store/runs.ts';
 import type { ThreadStore } from '../../shared/store/thread-store.ts';
@@ -11,7 +12,7 @@ import { isShowable } from '../../shared/views/showable.ts';
 import { type DeltaEvent, Deltas } from './deltas.ts';
 
 /** The rest between two polls is a share of the time since anything happened, within these bounds. */
-export const REST = { leastMs: 80, share: 0.25, mostMs: 400 };
+export const REST = { leastMs: 80, share: 0.25, mostMs: longestRestMs(0) };
 /** The run item and the thread are read this often; the log says most things sooner. */
 const CHECK_MS = 2_000;
 
@@ -102,11 +103,18 @@ export async function* poll(store: ThreadStore, read: StoredRun, polling: Pollin
   }
 }
 
-/** Makes a function that rests between two polls, and then says whether the thread is still there. */
-export function resting(workspace: WorkspaceStore, store: ThreadStore): (ms: number) => Promise<boolean> {
+/**
+ * Makes a function that rests between two polls, and then says whether the thread is still there. A stream that has
+ * sent nothing since `busyAt` rests for longer than any one run asks, once that is long ago.
+ */
+export function resting(
+  workspace: WorkspaceStore,
+  store: ThreadStore,
+): (ms: number, busyAt: number) => Promise<boolean> {
   let checkedAt = performance.now();
-  return async (ms) => {
-    await sleep(ms);
+  return async (ms, busyAt) => {
+    const longestMs = Math.min(CHECK_MS, longestRestMs(performance.now() - busyAt));
+    await sleep(longestMs > REST.mostMs ? longestMs : ms);
     if (performance.now() - checkedAt < CHECK_MS) return true;
     checkedAt = performance.now();
     return Boolean(await workspace.threads.living(store.ref));
@@ -125,11 +133,13 @@ export async function* follow(
 ): AsyncGenerator<Happening> {
   const endsAt = performance.now() + seconds * 1000;
   const rest = resting(workspace, store);
+  let busyAt = performance.now();
   for await (const happening of poll(store, read, polling)) {
     if (happening.type === 'tick' && performance.now() >= endsAt) {
       return yield { type: 'last', run: happening.run };
     }
     yield happening;
-    if (happening.type === 'tick' && !(await rest(happening.restMs))) return;
+    if (happening.type !== 'tick') busyAt = performance.now();
+    else if (!(await rest(happening.restMs, busyAt))) return;
   }
 }

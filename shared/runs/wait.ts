@@ -7,12 +7,19 @@ import { pendingCalls } from '../views/pending.ts';
 import { blockingCall, watchBlockingCall } from './blocked.ts';
 import { noSuchThread } from './find.ts';
 
-const FIRST_POLL_MS = 20;
-const SLOWEST_POLL_MS = 400;
+const FIRST_REST_MS = 20;
+const REST_GROWTH = 1.4;
 /** A read this slow means a crowded table, where polls would hold up the very work that they wait for. */
 const CROWDED_READ_MS = 50;
 const CROWDED_REST_FACTOR = 10;
-const LONGEST_REST_MS = 5_000;
+
+/**
+ * Polling delays an answer by at most half a second, or by 5% of the time waited if that is more. The rest leaves a
+ * tenth of that for the read.
+ */
+export function longestRestMs(waitedMs: number): number {
+  return 0.9 * Math.max(500, waitedMs * 0.05);
+}
 
 async function poll(
   store: ThreadStore,
@@ -21,13 +28,15 @@ async function poll(
   isEnough?: (run: StoredRun) => Promise<boolean>,
 ): Promise<StoredRun> {
   let run = read;
-  const endsAt = performance.now() + seconds * 1000;
+  const began = performance.now();
   let last = seconds <= 0;
   let readMs = 0;
-  for (let pause = FIRST_POLL_MS; !last && !isFinal(run.status); pause = Math.min(pause * 1.4, SLOWEST_POLL_MS)) {
+  for (let pause = FIRST_REST_MS; !last && !isFinal(run.status); pause *= REST_GROWTH) {
     if (await isEnough?.(run)) break;
-    const left = Math.max(0, endsAt - performance.now());
-    const rest = readMs > CROWDED_READ_MS ? Math.min(readMs * CROWDED_REST_FACTOR, LONGEST_REST_MS) : pause;
+    const waitedMs = performance.now() - began;
+    const left = Math.max(0, seconds * 1000 - waitedMs);
+    const wanted = Math.max(pause, readMs > CROWDED_READ_MS ? readMs * CROWDED_REST_FACTOR : 0);
+    const rest = Math.min(wanted, longestRestMs(waitedMs));
     last = left <= rest;
     await sleep(Math.min(rest, left));
     const asked = performance.now();

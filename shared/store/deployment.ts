@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import { LRUCache } from 'lru-cache';
 import type { Clients } from '../runtime/clients.ts';
 import type { Settings } from '../runtime/settings.ts';
@@ -22,8 +23,8 @@ import { WATCH_PREFIX, type Watch } from './usage.ts';
 import { WorkspaceStore } from './workspace-store.ts';
 import { readWorkspace, type StoredWorkspace, type WorkspaceItem, Workspaces } from './workspaces.ts';
 
-/** How much folded state one process keeps, in characters of JSON. */
-const FOLDED_SIZE = 32 * 1024 * 1024;
+/** How much folded state one process keeps, in characters of JSON. A function with a small heap keeps less. */
+const FOLDED_SIZE = Math.min(32 * 1024 * 1024, Math.floor(getHeapStatistics().heap_size_limit / 32));
 
 export type Due =
   | { kind: 'run'; store: ThreadStore; run: StoredRun }

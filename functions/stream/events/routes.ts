@@ -35,8 +35,11 @@ export const events: Handlers<'getRunEvents'> = {
     const store = await findThreadStore(workspace, params.thread);
     const run = await findRun(store, params.run);
 
+    let busyAt = performance.now();
+
     /** Every event of every run leaves through here. */
     function send(happened: RunEvent): ServerEvent {
+      busyAt = performance.now();
       const { event, id, data } = serverEvent(happened);
       if (!tree) return { event, id, data: JSON.stringify(data) };
       const moved = happened.type === 'entry' || happened.type === 'ended';
@@ -76,7 +79,7 @@ export const events: Handlers<'getRunEvents'> = {
         if (top.isDone || performance.now() >= endsAt) return;
         yield undefined;
         const [next = top] = soonestFirst();
-        if (!(await rest(Math.max(REST.leastMs, next.dueAt - performance.now())))) return;
+        if (!(await rest(Math.max(REST.leastMs, next.dueAt - performance.now()), busyAt))) return;
       }
     }
     return eventStream(source());
