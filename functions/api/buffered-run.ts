@@ -5,6 +5,8 @@ import { cutToFit } from '../../shared/views/cut.ts';
 
 /** As Lambda measures it: the answer's JSON, escaped into the JSON of the function's result. */
 function fits(run: Run): boolean {
+  // Text that is too long as it stands is not worth two more copies in memory.
+  if (byteLength(run.prompt) + byteLength(run.output ?? '') > LIMITS.answerBytes) return false;
   return byteLength(JSON.stringify(JSON.stringify(run))) <= LIMITS.answerBytes;
 }
 

@@ -66,7 +66,8 @@ export class Bucket {
     const Key = prefix + name;
     const Range = range && `bytes=${range.start}-${range.end - 1}`;
     const { Body } = await ofObject(Key, client.send(new GetObjectCommand({ Bucket: this.#name, Key, Range })));
-    return Buffer.from((await Body?.transformToByteArray()) ?? []);
+    const { buffer, byteOffset, byteLength } = (await Body?.transformToByteArray()) ?? new Uint8Array();
+    return Buffer.from(buffer, byteOffset, byteLength);
   }
 
   /** Undefined if there is no such object. */

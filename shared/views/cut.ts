@@ -12,12 +12,15 @@ function halved(run: Run, field: Cuttable): Run[Cuttable] {
   return typeof value === 'string' ? head(value, byteLength(value) / 2) : value.slice(0, value.length / 2);
 }
 
+function sizeOf(value: unknown): number {
+  return byteLength(typeof value === 'string' ? value : JSON.stringify(value ?? null));
+}
+
 /** Halves the run's largest field until the run fits, and names in `truncated` each one that it has cut. */
 export function cutToFit(whole: Run, fits: (run: Run) => boolean): Run {
   if (fits(whole)) return whole;
   // The object is the output over again, so it goes first.
   let run: Run = whole.object === undefined ? whole : { ...whole, object: undefined, truncated: ['object'] };
-  const sizeOf = (value: unknown): number => byteLength(JSON.stringify(value ?? null));
   while (!fits(run)) {
     const sizes = CUTTABLE.map((name) => sizeOf(run[name]));
     const field = CUTTABLE[sizes.indexOf(Math.max(...sizes))] as Cuttable;

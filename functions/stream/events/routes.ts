@@ -70,6 +70,9 @@ export const events: Handlers<'getRunEvents'> = {
         for (const reader of due) {
           if (reader.isDone || reader.dueAt > performance.now() + REST.leastMs / 2) continue;
           for await (const event of reader.poll(reader === top ? run : undefined)) {
+            // Deleting a thread cancels its runs, which may be seen before the deletion is.
+            const isCancel = event.type === 'ended' && reader === top && event.run.status === 'cancelled';
+            if (isCancel && !(await workspace.threads.living(store.ref))) return;
             if (event.type === 'pending' && event.pending.length > 0) yield* catchUp();
             yield send(event);
             // A wide tree may take longer to read than a connection lasts. It stops where it can be taken up again.
