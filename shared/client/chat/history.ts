@@ -13,8 +13,8 @@ export interface History {
   open?: string;
 }
 
-export function isChatRun(run: Run): boolean {
-  return run.kind === 'message' && run.parentRun === null && !('rewound' in run);
+export function isChatRun({ kind, parentRun, rewound }: Run): boolean {
+  return kind === 'message' && parentRun === null && !rewound;
 }
 
 /** For `catch`. A thread that its first message is still to create has no runs. */
