@@ -222,7 +222,7 @@ test('in French, dark, on a phone: the switch is flipped, the next call obeys, a
   await page.getByLabel('Envoyer à').selectOption('isolated');
   await send(page, 'Bonjour.');
   await shows(page.getByRole('article').nth(1), 'premier appel depuis l’activation');
-  await button(page, 'Historique').last().tap();
+  await button(page, 'Chronologie').last().tap();
   await shows(page.getByRole('complementary'), 'Terminé');
   await expectFitting();
 

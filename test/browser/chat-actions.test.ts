@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { attach, boxOf, chatOf, halting, hold, startChat } from './chat.ts';
-import { button, counts, expectAccessible, send, shows } from './console.ts';
+import { attach, boxOf, chatOf, halting, hold, PHONE, startChat } from './chat.ts';
+import { button, counts, expectAccessible, isInView, send, shows } from './console.ts';
 
 const { provider, client, open } = await startChat();
 
@@ -81,9 +81,10 @@ test("a call is denied in its sub-agent's card, with a reason that the model rea
     const isClerk = tools.some(({ name }) => name === 'refund_order');
     return { calls: [isClerk ? { name: 'refund_order', input } : { name: 'refunds', input: { prompt: 'Refund.' } }] };
   };
-  const page = await open('/agents/support/chat');
-  await send(page, 'Refund it.');
+  await client.runs.start({ thread: 'denied', agent: 'support', prompt: 'Refund it.' });
+  const page = await open('/agents/support/chat?thread=denied', PHONE);
   const card = page.getByRole('article', { name: 'Refunds' });
+  await expect.poll(() => isInView(card.getByText('refund_order needs an approval'))).toBe(true);
   await card.getByLabel('Reason, if you deny it').fill('Out of warranty');
   await button(card, 'Deny').press('Enter');
   await shows(card, 'Completed');

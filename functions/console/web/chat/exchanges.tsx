@@ -13,8 +13,11 @@ import { useOutbox } from './outbox.ts';
 import { Suggestions, useIsOffline, wasSuggested } from './suggestions.tsx';
 import { Team } from './team.tsx';
 
-/** Of the newest message. It is what a suggestion is there to show, and the reply below would push it out of view. */
-const SECOND_CALL = '.exchange:nth-last-child(1 of .exchange) .execution ~ .execution';
+const NEWEST = '.exchange:nth-last-child(1 of .exchange)';
+/** Whoever approves a call must see its input first, and the end of the chat may be a screen below that. */
+const WAITING_CALL = `${NEWEST} .pending`;
+/** What a suggestion is there to show. The reply below would push it out of view. */
+const SECOND_CALL = `${NEWEST} .execution ~ .execution`;
 
 /** Undefined if a run on the way up is on a page that has not been read. */
 function topOf(runs: Run[], id: string | undefined): Run | undefined {
@@ -88,12 +91,17 @@ export function Exchanges({ agent, linked }: Props): ReactNode {
   const later = atStake.slice(1).filter(({ kind }) => kind !== 'reset').length;
   // The offline model never delegates by itself, so whoever chats with it would not see the switch at work.
   const suggestions = isOffline && !older && <Suggestions outbox={outbox} seen={modesSeen(runs)} />;
-  const target = !linked && wasSuggested(t, top.at(-1)) ? SECOND_CALL : undefined;
+  const target = wasSuggested(t, top.at(-1)) ? SECOND_CALL : WAITING_CALL;
 
   return (
     <>
       {agent && <Team agent={agent} />}
-      <Scroller label={t.tabs.chat} focus={`${sent} ${linkedTop?.id}`} target={target} older={older}>
+      <Scroller
+        label={t.tabs.chat}
+        focus={`${sent} ${linkedTop?.id}`}
+        target={linked ? undefined : target}
+        older={older}
+      >
         {runs.length === 0 && <Empty icon={<MessageSquare />} title={t.chat.empty} text={t.chat.emptyText} />}
         {stretches(top, ({ rewound }) => rewound).map((some) => (some[0].rewound ? showUndone(some) : show(some[0])))}
         <ErrorNotice error={query.error} />

@@ -68,8 +68,11 @@ export function Scroller({ label, focus, target = '[aria-current="step"]', older
     };
     const scrolled = (): void => {
       if (view.scrollTop === placed) return;
+      const fromEnd = view.scrollHeight - view.clientHeight - view.scrollTop;
+      // Content that shrinks pulls the view up with it, which is not the reader's doing.
+      const wasPulled = view.scrollTop < placed && fromEnd < 1;
       placed = view.scrollTop;
-      holdTo(view.scrollHeight - view.clientHeight - placed < NEAR_END_PX ? 0 : undefined);
+      if (!wasPulled) holdTo(fromEnd < NEAR_END_PX ? 0 : undefined);
     };
     const clicked = (event: Event): void => {
       if ((event.target as Element).closest('summary, [aria-expanded]')) holdTo(undefined);

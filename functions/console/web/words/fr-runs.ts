@@ -161,7 +161,7 @@ export const frRuns: typeof enRuns = {
   },
   runs: {
     details: 'Détails',
-    timeline: 'Historique',
+    timeline: 'Chronologie',
     cancel: 'Interrompre',
     reasoning: 'Raisonnement',
     input: 'Entrée',
@@ -177,7 +177,7 @@ export const frRuns: typeof enRuns = {
     showLess: 'Afficher moins',
     thinking: 'Raisonnement…',
     agentVersion: (version) => `version ${version} de l’agent`,
-    ownTimeline: (name) => `Historique de ${name}`,
+    ownTimeline: (name) => `Chronologie de ${name}`,
     discarded: 'Une réponse du modèle n’a pas été conservée.',
     discardedFor: {
       empty: 'Elle était vide.',
@@ -203,12 +203,12 @@ export const frRuns: typeof enRuns = {
     label: 'Session',
     turn: (turn) => `Tour ${number(turn)}`,
     none: 'Pas encore commencée',
-    noneText: 'L’historique commence au début du premier appel.',
+    noneText: 'La chronologie commence au début du premier appel.',
     queued: (calls) => `${count(calls, 'appel', 'appels')} en file d’attente`,
     reset: 'Réinitialiser la session',
     resetTitle: (name) => `Réinitialiser ${name} ?`,
     resetText:
-      'Le sous-agent oubliera cette conversation, une fois terminés les appels déjà envoyés. L’historique reste lisible.',
+      'Le sous-agent oubliera cette conversation, une fois terminés les appels déjà envoyés. La chronologie reste lisible.',
     wasReset: 'Réinitialisée : tout ce qui précède est oublié',
   },
   context: {
