@@ -72,7 +72,7 @@ export async function confirm(page: Page, name: string) {
 export async function send(page: Page, prompt: string) {
   const box = page.getByRole('textbox', { name: 'Message' });
   await box.fill(prompt);
-  await box.press('Enter');
+  await page.locator('.composer [type=submit]').click();
   await page.waitForURL(/thread=/);
   await expect.poll(() => box.inputValue()).toBe('');
 }
