@@ -172,6 +172,26 @@ describe('usage', () => {
     expect(await rows({ owner: 'nobody' })).toEqual([]);
   });
 
+  test('is neither undone by a rewind nor repeated by a fork', async () => {
+    const api = await workspace();
+    model.reply = ({ prompt }) => billed(Number(prompt));
+    await api.owned('ann', '1');
+    const undone = await api.delegate('ann-chat', '10');
+    await api.client.threads.fork('ann-chat', { thread: 'fork' });
+    await api.client.threads.rewind('ann-chat', { before: undone.id });
+    await api.delegate('ann-chat', '100');
+    await api.delegate('fork', '1000');
+
+    expect(await api.usage({ groupBy: 'owner' })).toMatchObject([{ owner: 'ann', runs: 4, inputTokens: 1_111 }]);
+    const listed = await api.client.runs.search().all();
+    expect(listed.map(({ thread, prompt, rewound }) => [thread, prompt, rewound])).toEqual([
+      ['fork', '1000', undefined],
+      ['ann-chat', '100', undefined],
+      ['ann-chat', '10', true],
+      ['ann-chat', '1', undefined],
+    ]);
+  });
+
   test("keeps an erased owner's as nobody's, with that of a run that was under way", async () => {
     const api = await workspace({ tools: [tools.tool('refund', () => 'done', { approval: true }).config] });
     model.reply = ({ prompt }) => (prompt === 'asks' ? billed(10, { calls: [call('refund')] }) : billed(100));
