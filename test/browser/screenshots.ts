@@ -59,7 +59,7 @@ async function take(name: string, subject: Page | Locator = page) {
 
 await page.goto(`${stack.url}/#key=${stack.key}`);
 await page.goto(`${stack.url}/#/agents/planner/chat?thread=robots`);
-await page.getByRole('button', { name: 'Timeline' }).nth(1).click();
+await page.getByRole('button', { name: 'Timeline', exact: true }).nth(1).click();
 await page.getByRole('article', { name: 'Turn 2' }).waitFor();
 await page.getByText('Researcher · remembers').waitFor();
 await take('console');
