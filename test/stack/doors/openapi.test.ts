@@ -66,7 +66,7 @@ async function furnish(name: string) {
       session: [run.session.id],
       name: ['a.md'],
     },
-    ...{ version: ['1'], webhook: ['app', 'down'], delivery: await failed() },
+    ...{ version: ['1'], owner: ['ann'], webhook: ['app', 'down'], delivery: await failed() },
     ...{ key: [minted.id], workspace: [name], model: ['steady', 'offline/echo'], cursor: cursors },
     ...{ url: [endpoint.url], mediaType: ['text/plain', 'image/png'], data: ['AAAA'], 'Last-Event-ID': ['100'] },
     ...{

@@ -19,7 +19,7 @@ const oddValue = fc.oneof(
 
 function fittingText({ pattern = '', minLength = 0, maxLength = Number.POSITIVE_INFINITY }) {
   const rule = new RegExp(pattern, 'u');
-  return [...ODD_TEXT, 'plain', 'day,owner', '2027-01-31', '0000-01-01', '9999-12-31T23:59:59-23:59'].filter(
+  return [...ODD_TEXT, 'plain', '1', 'day,owner', '2027-01-31', '0000-01-01', '9999-12-31T23:59:59-23:59'].filter(
     (text) => rule.test(text) && text.length >= minLength && text.length <= maxLength,
   );
 }
