@@ -1,4 +1,5 @@
 import { type ReactNode, Suspense } from 'react';
+import { usePlace } from '../app/place.ts';
 import { Loading } from './states.tsx';
 
 interface Props {
@@ -12,6 +13,7 @@ interface Props {
 }
 
 export function Page({ title, lead, emblem, actions, menu, children }: Props): ReactNode {
+  const { tab } = usePlace();
   return (
     <>
       <title>{`${title} · Subthread`}</title>
@@ -28,7 +30,8 @@ export function Page({ title, lead, emblem, actions, menu, children }: Props): R
         </div>
         {menu}
       </div>
-      <div className="page-body">
+      {/* Each tab starts at its own top. */}
+      <div key={tab} className="page-body">
         <Suspense fallback={<Loading />}>{children}</Suspense>
       </div>
     </>
