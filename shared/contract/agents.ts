@@ -10,8 +10,7 @@ export const READ_MORE_TOOL = 'read_more';
 /** Names that no tool and no attachment may take. */
 export const BUILT_IN_TOOLS: readonly string[] = [...DELIVERABLE_TOOLS, READ_MORE_TOOL];
 
-/** The model that needs no provider. It is not an LLM. */
-export const OFFLINE_MODEL = 'offline/echo';
+export { OFFLINE_MODEL } from './offline-model.ts';
 
 export const ModelName = z
   .string()

@@ -27,6 +27,13 @@ test('the page is served under a strict policy, and its assets are kept for good
   }
 });
 
+test('the heaviest view, the canvas, is under 300 KB as it is sent', async () => {
+  const page = await open('/agents/planner/sub-agents');
+  await counts(page.getByRole('switch'), 3);
+  const sizes = await page.evaluate<number[]>('performance.getEntries().map((one) => one.encodedBodySize ?? 0)');
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThan(300_000);
+});
+
 test('at the stage with no slash, a key signs in by keyboard, stays if asked to, and signs out every tab', async () => {
   const page = await visit(`${stack.url}#/agents/planner/sub-agents`);
   await page.getByLabel('API key').fill('wrong');

@@ -1,6 +1,6 @@
 import { Cpu, Globe } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
+import { OFFLINE_MODEL } from '../../../../shared/contract/offline-model.ts';
 import { useWords } from '../words/index.ts';
 import { useProviders } from './queries.ts';
 

@@ -1,7 +1,7 @@
 import { type ReactNode, useId } from 'react';
 import type { Agent, AgentInput } from '../../../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
 import { LIMITS } from '../../../../shared/contract/limits.ts';
+import { OFFLINE_MODEL } from '../../../../shared/contract/offline-model.ts';
 import type { Draft } from '../forms/drafts.ts';
 import { jsonText, listIn, objectIn } from '../forms/typed.ts';
 import { Select, TextArea, TextField } from '../ui/field.tsx';

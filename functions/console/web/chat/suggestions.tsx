@@ -2,7 +2,7 @@
 import { Link2, Sparkle } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Attachment, Run } from '../../../../shared/client/index.ts';
-import { OFFLINE_MODEL } from '../../../../shared/contract/agents.ts';
+import { OFFLINE_MODEL } from '../../../../shared/contract/offline-model.ts';
 import { useTeam } from '../agents/names.ts';
 import { useProviders, useTree } from '../agents/queries.ts';
 import { Button } from '../ui/button.tsx';
