@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { attach, boxOf, chatOf, halting, hold, PHONE, startChat } from './chat.ts';
+import { attach, boxOf, chatOf, halting, PHONE, startChat } from './chat.ts';
 import { button, counts, expectAccessible, isInView, send, shows } from './console.ts';
+import { holdWrite, loseAnswers } from './network.ts';
 
 const { provider, client, open } = await startChat();
 
@@ -34,7 +35,7 @@ test('an edit, made by keyboard, and Regenerate undo what the sub-agent heard to
   await counts(cards, 2);
   expect(await boxOf(page).inputValue()).toBe('An unsent thought');
 
-  await page.route('**/rewind', (route) => route.fetch().then(() => route.abort()), { times: 1 });
+  await loseAnswers(page, '**/rewind');
   await button(page, 'Regenerate').click();
   await shows(chatOf(page), '3 undone messages');
   await shows(cards.last(), 'Told: apple, pears.');
@@ -98,7 +99,7 @@ test('a large upload shows its progress, can be cancelled, and arrives whole wit
   provider.reply = () => 'Got it.';
   await client.threads.put('upload');
   const page = await open('/agents/listener/chat?thread=upload');
-  const slow = await hold(page, ({ search }) => search.includes('X-Amz-Signature'));
+  const release = await holdWrite(page, '**/*X-Amz-Signature*');
   await attach(page, ['dump.bin', 'application/octet-stream', Buffer.alloc(7_000_000)]);
   await boxOf(page).fill('Keep this.');
   await boxOf(page).press('Enter');
@@ -108,7 +109,7 @@ test('a large upload shows its progress, can be cancelled, and arrives whole wit
   await counts(page.getByRole('progressbar'), 0);
   expect(await client.runs.list('upload').all()).toEqual([]);
 
-  slow.release();
+  release();
   await button(page, 'Send').click();
   await shows(chatOf(page), '1 warning');
   expect(await client.runs.list('upload').all()).toMatchObject([

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
-import { attach, boxOf, chatOf, halting, hold, PHONE, startChat } from './chat.ts';
+import { attach, boxOf, chatOf, halting, PHONE, startChat } from './chat.ts';
 import { button, counts, expectAccessible, goTo, isInView, send, shows } from './console.ts';
+import { holdWrite, loseAnswers } from './network.ts';
 
 const { provider, client, open } = await startChat();
 
@@ -17,7 +18,7 @@ describe('no work is lost or done twice', () => {
     const page = await open('/agents/once/chat');
     page.on('dialog', (dialog) => dialog.accept());
     await boxOf(page).fill('Only once.');
-    await page.route('**/messages', (route) => route.fetch().then(() => route.abort()));
+    await loseAnswers(page, '**/messages', Number.POSITIVE_INFINITY);
     await boxOf(page).press('Enter');
     await shows(page.locator('.composer'), 'it will not arrive twice');
     await page.unrouteAll();
@@ -34,20 +35,18 @@ describe('no work is lost or done twice', () => {
   test('whoever leaves during a slow send is told its outcome, and is not pulled back', async () => {
     provider.reply = () => 'Heard.';
     const page = await open('/agents/listener/chat');
-    async function sendAndLeave(answer?: object) {
-      const slow = await hold(page, '**/messages', answer);
-      await boxOf(page).press('Enter');
-      await slow.reached;
+    async function sendAndLeave(refusal?: string) {
+      const release = await holdWrite(page, '**/messages');
+      await Promise.all([page.waitForRequest('**/messages'), boxOf(page).press('Enter')]);
       await goTo(page, '/agents');
       await counts(boxOf(page), 0);
-      slow.release();
+      release(refusal);
     }
     await boxOf(page).fill('Slowly.');
-    await sendAndLeave({ status: 404, json: { code: 'agent_not_found', detail: 'Gone.' } });
+    await sendAndLeave('agent_not_found');
     await page.locator('.toast[data-tone=danger]').getByRole('link').click();
     await expect.poll(() => boxOf(page).inputValue()).toBe('Slowly.');
 
-    await page.unrouteAll();
     await sendAndLeave();
     await shows(page.locator('.toast'), 'Your message was sent.');
     expect(page.url()).toMatch(/#\/agents$/);

@@ -31,14 +31,3 @@ export function attach(page: Page, ...files: [name: string, mimeType: string, co
   const payloads = files.map(([name, mimeType, content]) => ({ name, mimeType, buffer: Buffer.from(content) }));
   return page.locator('[type=file]').setInputFiles(payloads);
 }
-
-/** Holds back the requests that match until `release` is called. `reached` resolves at the first. */
-export async function hold(page: Page, url: string | RegExp | ((url: URL) => boolean), answer?: object) {
-  const [reached, released] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-  await page.route(url, async (route) => {
-    reached.resolve();
-    await released.promise;
-    await (answer ? route.fulfill(answer) : route.continue()).catch(() => {});
-  });
-  return { reached: reached.promise, release: released.resolve };
-}
