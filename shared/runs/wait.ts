@@ -9,9 +9,6 @@ import { noSuchThread } from './find.ts';
 
 const FIRST_REST_MS = 20;
 const REST_GROWTH = 1.4;
-/** A read this slow means a crowded table, where polls would hold up the very work that they wait for. */
-const CROWDED_READ_MS = 50;
-const CROWDED_REST_FACTOR = 10;
 
 /**
  * Polling delays an answer by at most half a second, or by 5% of the time waited if that is more. The rest leaves a
@@ -30,22 +27,18 @@ async function poll(
   let run = read;
   const began = performance.now();
   let last = seconds <= 0;
-  let readMs = 0;
   for (let pause = FIRST_REST_MS; !last && !isFinal(run.status); pause *= REST_GROWTH) {
     if (await isEnough?.(run)) break;
     const waitedMs = performance.now() - began;
     const left = Math.max(0, seconds * 1000 - waitedMs);
-    const wanted = Math.max(pause, readMs > CROWDED_READ_MS ? readMs * CROWDED_REST_FACTOR : 0);
-    const rest = Math.min(wanted, longestRestMs(waitedMs));
+    const rest = Math.min(pause, longestRestMs(waitedMs));
     last = left <= rest;
     await sleep(Math.min(rest, left));
-    const asked = performance.now();
     // Polls use cheap, eventually consistent reads. The last poll is consistent, so that it shows no stale status, and
     // so is a second read when a cheap one misses a new item.
     const fresh = (!last && (await store.runs.get(run.id, { consistent: false }))) || (await store.runs.get(run.id));
     if (!fresh) throw noSuchThread(store.ref.id);
     run = fresh;
-    readMs = performance.now() - asked;
   }
   return run;
 }
