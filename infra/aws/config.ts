@@ -131,6 +131,7 @@ const Props = z.strictObject({
   sessionsPerWorker: whole(1, 1_000).default(SESSIONS_PER_WORKER),
   workerMemory: whole(512, 10_240).optional(),
   apiMemory: whole(256, 10_240).optional(),
+  streamMemory: whole(256, 10_240).optional(),
   throttleRate: whole(1, 1_000_000).default(1_000),
   throttleBurst: whole(1, 1_000_000).default(1_000),
   rateLimit: whole(1, 100_000_000).optional(),

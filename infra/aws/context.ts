@@ -60,6 +60,7 @@ const SETTINGS = {
   sessionsPerWorker: number,
   workerMemory: number,
   apiMemory: number,
+  streamMemory: number,
   throttleRate: number,
   throttleBurst: number,
   rateLimit: number,

@@ -20,8 +20,8 @@ export type Functions = Record<FunctionName, lambda.Function> & { console?: lamb
 
 /** Lambda gives CPU in proportion to memory. Those that mostly wait get less. */
 export const SHAPES: Record<BundleName, { id: string; memorySize: number; description: string }> = {
-  api: { id: 'Api', memorySize: 1024, description: 'Subthread: answers the API' },
-  stream: { id: 'Stream', memorySize: 512, description: 'Subthread: streams events, downloads and exports' },
+  api: { id: 'Api', memorySize: 256, description: 'Subthread: answers the API' },
+  stream: { id: 'Stream', memorySize: 256, description: 'Subthread: streams events, downloads and exports' },
   worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs' },
   janitor: { id: 'Janitor', memorySize: 512, description: 'Subthread: wakes overdue runs and erases threads' },
   webhooks: { id: 'Webhooks', memorySize: 512, description: 'Subthread: delivers webhooks and events' },
@@ -35,7 +35,11 @@ function network(scope: Construct, { vpc, vpcSubnets, securityGroups }: Config):
 
 export function createFunctions(scope: Construct, instance: string, storage: Storage, config: Config): Functions {
   const placement = network(scope, config);
-  const memory: Partial<Record<BundleName, number>> = { api: config.apiMemory, worker: config.workerMemory };
+  const memory: Partial<Record<BundleName, number>> = {
+    api: config.apiMemory,
+    stream: config.streamMemory,
+    worker: config.workerMemory,
+  };
 
   function create(name: BundleName): lambda.Function {
     const { id, ...shape } = SHAPES[name];

@@ -186,9 +186,14 @@ export interface SubthreadProps {
   readonly workerMemory?: number;
   /**
    * The api function's memory in MB, 256 to 10,240. It is billed while a `?wait=` lasts.
-   * @default 1024
+   * @default 256
    */
   readonly apiMemory?: number;
+  /**
+   * The stream function's memory in MB, 256 to 10,240. It is billed while a stream is open.
+   * @default 256
+   */
+  readonly streamMemory?: number;
   /**
    * Requests a second that API Gateway lets through to each route.
    * @default 1000

@@ -19,6 +19,7 @@ const PARTS = {
   trees: '200 three-level trees at once, and cancelling one',
   bounds: 'cancelling 100 hung children, and units as children and deliverables grow',
   streams: 'the first delta, and 200 open streams',
+  memory: 'the memory of the api and stream bundles',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
   pauses: 'what 1,000 paused trees cost in a simulated day, and how soon an approval takes effect',
   webhooks: "a webhook's delay after its run's end, beside a receiver that hangs",

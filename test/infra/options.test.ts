@@ -85,7 +85,8 @@ beforeAll(async () => {
       serviceName: 'agents',
     },
     workerMemory: 512,
-    apiMemory: 256,
+    apiMemory: 768,
+    streamMemory: 640,
     throttleRate: 50,
     throttleBurst: 75,
     rateLimit: 600,
@@ -265,9 +266,8 @@ test('limits, logs and the alarm topic are as given', () => {
   expect(stage.MethodSettings).toMatchObject([{ ThrottlingRateLimit: 50, ThrottlingBurstLimit: 75 }]);
   expect(stage.AccessLogSetting.DestinationArn).toContain(full.one('Logs::LogGroup', 'AccessLogs').id);
   expect(full.one('Lambda::EventSourceMapping', 'Worker').ScalingConfig.MaximumConcurrency).toBe(200);
-  expect([full.lambda('worker'), full.lambda('api'), trial.lambda('api')].map((each) => each.MemorySize)).toEqual([
-    512, 256, 1024,
-  ]);
+  expect(['worker', 'api', 'stream'].map((name) => full.lambda(name).MemorySize)).toEqual([512, 768, 640]);
+  expect(['api', 'stream'].map((name) => trial.lambda(name).MemorySize)).toEqual([256, 256]);
   expect(new Set(full.all('Logs::LogGroup').map((group) => group.RetentionInDays))).toEqual(new Set([7]));
   expect(new Set(full.all('CloudWatch::Alarm').flatMap((alarm) => alarm.AlarmActions))).toEqual(new Set([TOPIC]));
   expect(full.all('SNS::Topic')).toEqual([]);

@@ -1,12 +1,11 @@
-import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { build } from 'esbuild';
-import { bundleFunction } from '../../../infra/build/bundle.ts';
 import { ROOT, run } from '../../infra/template.ts';
 import { offlineEnvironment } from '../../support/environment.ts';
 import { atMost, type Findings, show } from '../report/figure.ts';
 import { inOrder, median, range } from '../report/statistics.ts';
+import { bundle } from '../rig/bundled.ts';
 import { temporaryFolder } from '../rig/folder.ts';
 import { perform, startRig } from '../rig/rig.ts';
 import { SUBTHREAD } from '../rig/subjects.ts';
@@ -22,13 +21,6 @@ async function clientBytes(): Promise<number> {
   const entryPoints = [join(ROOT, 'shared/client/index.ts')];
   const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', minify: true, write: false });
   return gzipSync(outputFiles[0].contents).length;
-}
-
-/** Builds `functions/<name>/index.ts` as a deployment does, and returns its entry file. */
-async function bundle(name: string, folder: string): Promise<string> {
-  await mkdir(folder);
-  for (const file of await bundleFunction(ROOT, name)) await writeFile(join(folder, file.name), file.contents);
-  return join(folder, 'index.mjs');
 }
 
 async function importMs(file: string): Promise<number> {
