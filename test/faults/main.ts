@@ -4,6 +4,7 @@ import { playOne, type Report, strikes } from './sim/campaign.ts';
 import { playOnAllCores } from './sim/cores.ts';
 import { SABOTAGES } from './sim/sabotage.ts';
 import { CALL_FAULTS } from './sim/weather.ts';
+import { BRANCHING } from './workloads/branching.ts';
 import { inBothModes, LENGTHY, SCRIPTED, WORKLOADS } from './workloads/scripted.ts';
 
 const USAGE = `npm run faults -- [--seeds 2500] [--from 1] [--minutes N] [--kills 50] [--no-sweeps] [--sabotage NAME]
@@ -11,7 +12,7 @@ npm run faults -- --sweep WORKLOAD [--sweep WORKLOAD] --seeds 0 --kills 0
 npm run faults -- --replay SCHEDULE [--sabotage NAME]
 
 --minutes ends the seeded mixes after about that long, however many are left.
-A schedule is a seed, a WORKLOAD, or WORKLOAD:FAULT:CALL.
+A schedule is a seed, a WORKLOAD, WORKLOAD@SEED, or WORKLOAD:FAULT:CALL.
 Workloads: ${Object.keys(WORKLOADS).join(', ')}
 Faults: ${CALL_FAULTS.join(', ')}
 Sabotages: ${Object.keys(SABOTAGES).join(', ')}`;
@@ -36,7 +37,7 @@ const FORMS = {
   minutes: NUMBER,
   kills: NUMBER,
   sweep: new RegExp(`^(${anyOf(Object.keys(SCRIPTED))}(\\.single)?(,|$))+$`),
-  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(\\.single)?(:${anyOf(CALL_FAULTS)}:\\d+)?)$`),
+  replay: new RegExp(`^(\\d+|${anyOf(Object.keys(WORKLOADS))}(@\\d+|(\\.single)?(:${anyOf(CALL_FAULTS)}:\\d+)?))$`),
   sabotage: new RegExp(`^${anyOf(Object.keys(SABOTAGES))}$`),
 };
 
@@ -83,6 +84,10 @@ if (replay) {
     show('The lengthy workloads', await playOnAllCores(inBothModes(Object.keys(LENGTHY)), { sabotage }));
   if (seeds > 0) {
     const names = Array.from({ length: seeds }, (_, index) => String(from + index));
+    const branching = names
+      .slice(0, seeds / 20)
+      .flatMap((seed) => Object.keys(BRANCHING).map((one) => `${one}@${seed}`));
+    show('Rewinds and forks under seeded faults', await playOnAllCores(branching, { sabotage }));
     const report = await playOnAllCores(names, { sabotage }, minutes && Date.now() + Number(minutes) * 60_000);
     show('Seeded mixes', report);
     console.table(Object.fromEntries(Object.entries(report.counts).sort()));

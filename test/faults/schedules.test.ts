@@ -53,6 +53,17 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     expect(counts[reached]).toBeGreaterThan(names.length / 2);
   });
 
+  test.each(['rewound', 'forked'])(
+    'in the %s workload, with a crash after writes and under seeded faults',
+    async (workload) => {
+      const crashes = (await simulation.strikes(workload, ['crash-after'], { quick: true })).filter(
+        (_, at) => at % 6 === 0,
+      );
+      const { failures } = await simulation.playAll([...crashes, ...seeds(4).map((seed) => `${workload}@${seed}`)]);
+      expect(failures).toEqual([]);
+    },
+  );
+
   test('in every scripted workload, with no fault but its own', async () => {
     const { failures, counts } = await simulation.playAll([
       ...Object.keys(WORKLOADS),
@@ -168,6 +179,8 @@ describe('the simulation', { timeout: 300_000 }, () => {
     ['links-dated-late', 'erased', /^owner left behind/],
     ['keys-of-one-owner', 'erased', /^owner crossed/],
     ['no-spans', '5', /^wrong trace/],
+    ['rewind-overlooked', 'rewound', /^undone run remembered/],
+    ['source-erased-early', 'forked', /^fork lost/],
     ['no-draft-offset', 'watched', /^wrong stream/],
   ])('fails under the sabotage %s, in the %s workload', async (sabotage, workload, violation) => {
     const { violations } = await simulation.playOne(workload, { sabotage });
@@ -190,6 +203,15 @@ describe('the simulation', { timeout: 300_000 }, () => {
     const names = await simulation.strikes('announced', ['crash-after'], { quick: true });
     const { failures } = await simulation.playAll(names, { sabotage: 'forgetful-tallies', mostFailures: 1 });
     expect(failures[0]?.violations).toContainEqual(expect.stringMatching(/^wrong total/));
+  });
+
+  test("fails under the sabotage rewind-unsettled, when a run overtakes the rewind's last write", async () => {
+    const { trace } = await simulation.playOne('rewound', { trace: true });
+    const [, call] = trace.join('\n').match(/(\d+) Put thread#\S+ rewind#/);
+    const name = `rewound:throttled:${call}`;
+    expect((await simulation.playOne(name)).violations).toEqual([]);
+    const { violations } = await simulation.playOne(name, { sabotage: 'rewind-unsettled' });
+    expect(violations).toContainEqual(expect.stringMatching(/^undone run remembered/));
   });
 
   test('replays a seed event for event, whatever was played before', async () => {

@@ -10,6 +10,7 @@ import { checkMemory } from './memory.ts';
 import { checkFinished, checkOutcomes } from './outcomes.ts';
 import { checkErasedOwners } from './owners.ts';
 import { checkPauses } from './pauses.ts';
+import { checkRewinds } from './rewinds.ts';
 import { checkErased, checkSecrets } from './secrets.ts';
 import { isDoomed } from './seen.ts';
 import { checkStops } from './stops.ts';
@@ -26,7 +27,7 @@ export function liveThreads({ table, bucket }: World): Life[] {
 /** A run that only takes or gives up a place in the order is no progress of the open one. */
 function noteProgress({ seen, bucket }: World, item: Item) {
   const { type, prompt } = unpack(item, bucket.objects);
-  if (type === 'parked' || type === 'dropped') return;
+  if (type === 'parked' || type === 'dropped' || type === 'rewound') return;
   const session = item.pk.split('#')[3];
   const marker = type === 'started' ? markersIn(prompt)[0] : seen.sessions.get(session)?.marker;
   seen.sessions.set(session, { marker, seq: Number(item.sk.slice('entry#'.length)) });
@@ -43,7 +44,7 @@ export function watchWrites(world: World) {
     }
     seen.violations.push(...checkErased(after));
     noteBilled(world, before, after);
-    if (seen.ended.some(({ inner }) => (before ?? after)?.pk.includes(inner))) return;
+    if (seen.ended.some(({ inner }) => (before ?? after)?.pk.split('#')[2] === inner)) return;
     if (!before && after?.sk.startsWith('entry#')) noteProgress(world, after);
     if (!before) return;
     if (before.sk.startsWith('entry#') && !isDeepStrictEqual(before, after)) {
@@ -62,7 +63,9 @@ export function watchWrites(world: World) {
 function* leftovers({ table, bucket, seen }: World, lives: Life[]): Violations {
   const deleted = [...seen.ended.map(({ inner }) => inner), ...[...seen.doomed].filter((name) => !name.includes('/'))];
   const names = [...table.items().map(({ pk, sk, inner }) => `${pk} ${sk} ${inner ?? ''}`), ...bucket.objects.keys()];
-  for (const name of names.filter((one) => deleted.some((part) => one.includes(part)))) yield `left behind: ${name}`;
+  // A fork's inner id starts with its source's, and a dash.
+  const isOfDeleted = (name: string) => deleted.some((part) => name.replaceAll(`${part}-`, '').includes(part));
+  for (const name of names.filter(isOfDeleted)) yield `left behind: ${name}`;
   for (const { pk, sk } of table.due()) yield `still due: ${pk} ${sk}`;
   for (const { logs, sessions } of lives) {
     for (const session of logs.keys()) if (!sessions.has(session)) yield `log without its session: ${session}`;
@@ -108,6 +111,7 @@ export function* checkAll(world: World): Violations {
     yield* checkUsage(life, world.seen);
     yield* checkStreams(life, world.seen);
   }
+  yield* checkRewinds(lives, world.seen);
   yield* checkTotals(world);
   yield* callers(world, lives);
   yield* leftovers(world, lives);

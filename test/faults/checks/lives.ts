@@ -15,6 +15,8 @@ export interface Life {
   logs: Map<string, { entries: Entry[]; snapshots: SessionState[] }>;
   sessions: Set<string>;
   blobs: Set<string>;
+  rewinds: Json[];
+  isCopying: boolean;
 }
 
 export function isLiveThread(item: Item | undefined): boolean {
@@ -32,7 +34,11 @@ export function unpack({ pk, json, br, blob }: Item, objects?: Map<string, Uint8
   return JSON.parse(decompressed.get(bytes));
 }
 
-export function readLife({ workspace, id, inner }: Item, items: Item[], objects: Map<string, Uint8Array>): Life {
+export function readLife(
+  { workspace, id, inner, copyFrom }: Item,
+  items: Item[],
+  objects: Map<string, Uint8Array>,
+): Life {
   const prefix = `${workspace}/${inner}/`;
   const blobs = [...objects.keys()].filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
   const life: Life = {
@@ -43,11 +49,14 @@ export function readLife({ workspace, id, inner }: Item, items: Item[], objects:
     logs: new Map(),
     sessions: new Set(),
     blobs: new Set(blobs),
+    rewinds: [],
+    isCopying: Boolean(copyFrom),
   };
 
-  for (const item of items.filter(({ pk }) => pk.includes(inner)).sort((a, b) => (a.sk < b.sk ? -1 : 1))) {
+  for (const item of items.filter(({ pk }) => pk.split('#')[2] === inner).sort((a, b) => (a.sk < b.sk ? -1 : 1))) {
     const [kind, name] = item.sk.split('#');
     if (kind === 'run') life.runs.set(name, { ...item, id: name, request: unpack(item, objects) });
+    if (kind === 'rewind' && unpack(item, objects)) life.rewinds.push(unpack(item, objects));
     if (kind === 'session') life.sessions.add(name);
     if (kind !== 'entry' && kind !== 'cache') continue;
     const session = item.pk.split('#')[3];

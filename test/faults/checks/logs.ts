@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isFinal } from '../../../shared/contract/runs.ts';
 import { type Call, callsOf, deliveredBy, type Entry, outputOf } from '../../../shared/session/entries.ts';
-import { fold } from '../../../shared/session/fold.ts';
-import { EMPTY_SESSION } from '../../../shared/session/state.ts';
+import { fold, rewound } from '../../../shared/session/fold.ts';
+import { EMPTY_SESSION, type SessionState } from '../../../shared/session/state.ts';
 import { entryOf, type Life } from './lives.ts';
 
 /** What must hold of a thread's stored data at every moment. Each check yields the ways in which it does not. */
@@ -19,6 +19,10 @@ function* turns(session: string, entries: Entry[]): Violations {
     const at = `entry ${entry.seq} (${entry.type} of ${entry.run}) in ${session}`;
     if (entry.seq !== index + 1) yield `gap in the log: before ${at}`;
     if (entry.type === 'parked' || entry.type === 'dropped') continue;
+    if (entry.type === 'rewound') {
+      if (open) yield `runs overlap: ${at}`;
+      continue;
+    }
     if (entry.type === 'started') {
       if (open) yield `runs overlap: ${at}`;
       if (started.has(entry.run)) yield `run twice: ${at}`;
@@ -34,9 +38,21 @@ function* turns(session: string, entries: Entry[]): Violations {
   }
 }
 
+/** The entries that no later one has undone. */
+function inEffect(entries: Entry[]): Entry[] {
+  const cuts = entries.filter((entry) => entry.type === 'rewound');
+  return entries.filter(({ seq }) => !cuts.some((cut) => seq > cut.to && seq <= cut.seq));
+}
+
+function stateAt(entries: Entry[], seq: number): SessionState {
+  const step = (state: SessionState, entry: Entry) =>
+    entry.type === 'rewound' ? rewound(state, stateAt(entries, entry.to), entry.seq) : fold(state, entry);
+  return entries.slice(0, seq).reduce(step, EMPTY_SESSION);
+}
+
 function* files(life: Life, session: string, entries: Entry[]): Violations {
   const versions = new Map<string, number>();
-  for (const { name, version, blob } of entries.flatMap(deliveredBy)) {
+  for (const { name, version, blob } of inEffect(entries).flatMap(deliveredBy)) {
     if (version !== (versions.get(name) ?? 0) + 1) yield `version out of step: ${version} of ${name} in ${session}`;
     if (!life.blobs.has(blob)) yield `deliverable lost: version ${version} of ${name} in ${session}`;
     versions.set(name, version);
@@ -69,7 +85,7 @@ function* results(life: Life, entries: Entry[]): Violations {
 
 function* snapshots(session: string, { entries, snapshots }: ReturnType<Life['logs']['get']>): Violations {
   for (const snapshot of snapshots) {
-    const state = entries.slice(0, snapshot.seq).reduce(fold, EMPTY_SESSION);
+    const state = stateAt(entries, snapshot.seq);
     if (!isDeepStrictEqual(snapshot, JSON.parse(JSON.stringify(state)))) {
       yield `wrong snapshot: at entry ${snapshot.seq} in ${session}`;
     }

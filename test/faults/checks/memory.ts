@@ -41,7 +41,10 @@ function* remember(entries: Entry[], memories: Map<string, Memory>): Violations 
   let marker: string;
   let own: Entry[] = [];
   const texts = new Map<string, string>();
+  const before = new Map<number, [string[], number, number]>();
   for (const entry of entries) {
+    before.set(entry.seq, [turns, summarized, withheld]);
+    if (entry.type === 'rewound') [turns, summarized, withheld] = before.get(entry.to + 1);
     if (entry.type === 'started') {
       [marker] = markersIn(entry.prompt);
       memories.set(marker, { lists: [turns], withheld });
@@ -108,7 +111,7 @@ function* continuity(life: Life, seen: Seen): Violations {
   for (const [session, { entries }] of life.logs) {
     const memories = new Map<string, Memory>();
     yield* remember(entries, memories);
-    const calls = seen.calls.filter((call) => call.session === session);
+    const calls = seen.calls.filter((call) => call.session === session && call.from.about.inner === life.inner);
     const requests = calls.filter(({ earlier }) => earlier);
     for (const call of requests) {
       const { marker, earlier } = call;

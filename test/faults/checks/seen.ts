@@ -97,6 +97,10 @@ export interface Seen {
   /** By marker: each call that a top-level run showed as pending, with when it was first and last seen so. */
   pending: Map<string, Json>;
   answers: Answer[];
+  /** The run that each answered rewind named. */
+  rewound: string[];
+  /** By thread: the markers that a fork must and must not have, and whether a caller was told that it exists. */
+  forks: Map<string, { has: string[]; lacks: string[]; promised?: true }>;
   /** A schedule has one at most. */
   remark?: Remark;
   /** For each session, the marker of the run that started last, and the number of its last entry that was progress. */
@@ -135,6 +139,8 @@ export function nothingSeen(): Seen {
     deadLetteredIn: new Set(),
     pending: new Map(),
     answers: [],
+    rewound: [],
+    forks: new Map(),
     sessions: new Map(),
     deaths: [],
     troubled: new Set(),

@@ -50,7 +50,7 @@ export interface Invocation extends Actor {
   name: Name;
   label: string;
   /** The thread that it works in, and for a worker the session. */
-  about: { workspace?: string; id?: string; session?: string };
+  about: { workspace?: string; id?: string; inner?: string; session?: string };
   /** Whether one of the invocation's calls has met a fault. */
   troubled?: boolean;
   /** Whether it has written to the table, and whether its last call to the table failed. */

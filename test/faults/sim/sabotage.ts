@@ -150,5 +150,12 @@ export const SABOTAGES = {
     Item: { ...Item, since: Number(Item.position.slice(0, 15)) / 100 },
   })),
   'keys-of-one-owner': misreading('api', 'keys#', /"owner":"bob"/, '"owner":"ann"'),
+  'rewind-overlooked': {
+    answer: ({ Item }, { name, about }) =>
+      name === 'worker' && Item?.rewinds && about.session ? { Item: { ...Item, rewinds: undefined } } : undefined,
+  },
+  // A worker starts its run without first stopping a rewind that is not decided yet.
+  'rewind-unsettled': swallowing((call, { name }) => name === 'worker' && puts('rewind#')(call)),
+  'source-erased-early': swallowing(({ input }) => input.ExpressionAttributeValues?.[':from'] === 'fork#'),
   'no-draft-offset': storing('live', () => ({ offset: 0 })),
 } satisfies Record<string, Sabotage>;

@@ -123,10 +123,12 @@ export async function pauseForADay(trees: number) {
 
 /**
  * A seed such as `17`, a workload such as `nested`, or a workload, a fault and a call: `nested:crash-after:40`.
- * `nested.single` is that workload with one session in each invocation.
+ * `nested.single` is that workload with one session in each invocation, and `nested@17` has it meet that seed's faults.
  */
 function read(name: string) {
   if (/^\d+$/.test(name)) return { seed: name, workload: mixed(Number(name)), weather: weatherOf(Number(name)) };
+  const [scripted, number] = name.split('@');
+  if (number) return { seed: name, workload: WORKLOADS[scripted], weather: weatherOf(Number(number)) };
   const [seed, fault, call] = name.split(':');
   const [workload, isSingle] = seed.split('.');
   return {

@@ -1,5 +1,6 @@
 import type { Json } from '../../support/providers/types.ts';
 import { remark } from './agents.ts';
+import { BRANCHING } from './branching.ts';
 import type { Caller } from './caller.ts';
 import { erased } from './owners.ts';
 import { attend } from './person.ts';
@@ -19,6 +20,8 @@ const callsOf =
 
 /** The workloads whose every call is struck in turn. */
 export const SCRIPTED = {
+  ...BRANCHING,
+
   /** Three levels, two calls to one shared child in a step, and a direct delegation that must wait behind them. */
   async nested(caller) {
     const call = callsOf(caller);
