@@ -2,7 +2,7 @@
 
 export { MissingObjectError } from './bucket.ts';
 
-/** A fork's source no longer has all that is to be copied. Trying again will not bring it back. */
+/** A fork's source can no longer be trusted to have all that is to be copied. Trying again will not help. */
 export class LostSourceError extends Error {
   override readonly name = 'LostSourceError';
 }

@@ -25,10 +25,15 @@ const RUN_FIELDS = [
   ...['owner', 'json', 'br', 'blob', 'outline'],
 ];
 
-interface Copy {
+interface Copying {
   backend: Backend;
   from: ThreadStore;
   to: ThreadStore;
+  /** False once the fork is whole or gone. */
+  isWanted(): Promise<boolean>;
+}
+
+interface Copy extends Copying {
   /** The names of the objects that the copied entries and runs refer to. */
   objects: Set<string>;
 }
@@ -41,6 +46,11 @@ async function forEach<Value>(values: Iterable<Value>, work: (value: Value) => P
   // All are waited for even if one throws, so that none writes after the worker has moved on.
   const failed = (await Promise.allSettled(Array.from({ length: AT_ONCE }, take))).find((end) => 'reason' in end);
   if (failed) throw failed.reason;
+}
+
+/** The source is kept only while the copy is wanted, so what a slow worker has read since then must not be written. */
+async function assertWanted({ isWanted }: Copy): Promise<void> {
+  if (!(await isWanted())) throw new LostSourceError('The copy is no longer wanted');
 }
 
 function itemsOf<Item extends Key>({ backend, from }: Copy, prefix: string): Promise<Item[]> {
@@ -66,23 +76,24 @@ async function* keptEntries(log: SessionLog, cuts: Cut[], last: number): AsyncGe
 }
 
 /** Resolves to the cuts that it left out. */
-async function copyLog({ from, to, objects }: Copy, session: string, last: number): Promise<Cut[]> {
+async function copyLog(copy: Copy, session: string, last: number): Promise<Cut[]> {
+  const { from, to, objects } = copy;
   const [source, target] = [from.log(session), to.log(session)];
   const wasRewound = (await from.rewinds.cutsIn(session)).length > 0;
   const cuts = (wasRewound && (await source.stateBefore(last + 1)).cuts) || [];
   let state = EMPTY_SESSION;
   let snapshot = state;
   const batch: Entry[] = [];
+  const write = (): Promise<void> => assertWanted(copy).then(() => target.putAll(batch.splice(0)));
   for await (const entry of keptEntries(source, cuts, last)) {
     state = fold(state, entry);
     if (state.checkpoint === entry.seq) snapshot = state;
     for (const { blob } of filesOf(entry)) objects.add(blob);
-    if (batch.push(entry) === ENTRIES_AT_ONCE) await target.putAll(batch.splice(0));
+    if (batch.push(entry) === ENTRIES_AT_ONCE) await write();
   }
-  // A worker that is slower than another may find the source erased, and must not write on from what is left.
   if (state.seq !== withoutCuts(cuts, last))
     throw new LostSourceError(`The log of ${session} ends before entry ${last}`);
-  await target.putAll(batch);
+  await write();
   if (snapshot.seq > 0) await target.saveSnapshot(snapshot);
   return cuts;
 }
@@ -90,7 +101,9 @@ async function copyLog({ from, to, objects }: Copy, session: string, last: numbe
 /** Any upload may be named by a later run, so all that have arrived go along. */
 async function copyUploads(copy: Copy): Promise<void> {
   const { backend, from, to } = copy;
-  await forEach(await itemsOf<Key & StoredUpload>(copy, UPLOAD_PREFIX), async (item) => {
+  const uploads = await itemsOf<Key & StoredUpload>(copy, UPLOAD_PREFIX);
+  await assertWanted(copy);
+  await forEach(uploads, async (item) => {
     const arrived = await from.uploads.arrived(item);
     if (!arrived) return;
     const place = arrived.staged ? partitions.staging(from.ref) : partitions.objects(from.ref);
@@ -107,9 +120,10 @@ function runCopy({ to }: Copy, item: RunItem, cuts: Cut[] = []): Key {
 }
 
 /** Copies these final runs, with their entries and files. */
-export async function copyThread(backend: Backend, from: ThreadStore, to: ThreadStore, ids: string[]): Promise<void> {
+export async function copyThread(copying: Copying, ids: string[]): Promise<void> {
+  const { backend, from, to } = copying;
   const { table, bucket } = backend;
-  const copy: Copy = { backend, from, to, objects: new Set() };
+  const copy: Copy = { ...copying, objects: new Set() };
   const wanted = new Set(ids.map((id) => RUN_PREFIX + id));
   const items = (await itemsOf<RunItem>(copy, RUN_PREFIX)).filter(({ sk }) => wanted.has(sk));
   if (items.length < ids.length) throw new LostSourceError(`${ids.length - items.length} runs are missing`);

@@ -70,7 +70,9 @@ export class WorkspaceStore {
   }
 
   copyThread(source: ThreadRef, fork: ThreadRef, { runs, rewinds }: ForkPlan): Promise<void> {
-    return copyThread(this.#backend, this.thread({ ...source, rewinds }), this.thread(fork), runs);
+    const [from, to] = [this.thread({ ...source, rewinds }), this.thread(fork)];
+    const isWanted = async (): Promise<boolean> => Boolean((await this.threads.living(fork))?.copyFrom);
+    return copyThread({ backend: this.#backend, from, to, isWanted }, runs);
   }
 
   activity(source: ActivitySource, from: ListFrom): Listing<FoundRun | undefined> {

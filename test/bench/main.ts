@@ -22,6 +22,7 @@ const PARTS = {
   memory: 'the memory of the api and stream bundles',
   replies: 'the memory of a step whose 60 calls each answer 8 MiB',
   pauses: 'what 1,000 paused trees cost in a simulated day, and how soon an approval takes effect',
+  rewind: "a rewind's units as a thread grows, and the time to fork 200 turns",
   webhooks: "a webhook's delay after its run's end, beside a receiver that hangs",
   owners: "what listing one owner's threads costs as a workspace grows, and what minting a key costs",
   activity: "the write units of an owner's run, and what listing runs and usage costs as they grow",

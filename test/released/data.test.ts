@@ -86,6 +86,26 @@ test('a compacted session goes on from its summary', async () => {
   expect(requestFor('Take your time, too.').text).toContain(SUMMARY);
 });
 
+test('a tree and a summary that the release stored are forked and rewound', async () => {
+  await Promise.all(['tree', 'compacted'].map(finish));
+  const [parent, , , parked] = openRuns('tree');
+  const fork = await ok('POST', '/threads/tree/forks', { before: parked.id });
+  await ok('POST', '/threads/tree/rewind', { before: parent.id });
+  const ask = async (thread: string, attachment: string) => {
+    await delegate(thread, 'And now?', { attachment });
+    return requestFor('And now?');
+  };
+  expect((await ask(fork.id, 'writer')).prompts).toEqual(['Take your time.', 'Then this.', 'And now?']);
+  expect((await ask('tree', 'writer')).prompts).toEqual(['And now?']);
+
+  const before = answers['/v1/threads/compacted/runs'].items[1].id;
+  const early = await ok('POST', '/threads/compacted/forks', { before });
+  await ok('POST', '/threads/compacted/rewind', { before });
+  for (const thread of [early.id, 'compacted']) {
+    expect((await ask(thread, 'brief')).prompts).toEqual([expect.stringMatching(/^#1 /), 'And now?']);
+  }
+});
+
 test('a deliverable gets its next version', async () => {
   const edit = { name: 'edit_deliverable', input: { name: 'brief.md', find: '40', replace: '55' } };
   await finish('tools');

@@ -21,7 +21,8 @@ async function finishFork({ deployment, log }: Services, fork: StoredThread, sou
     }
   } catch (error) {
     if (![MissingObjectError, LostSourceError, LogGapError].some((kind) => error instanceof kind)) throw error;
-    log.error('fork given up', { ...ids, error });
+    // Another worker may have finished first, and the source may be erased by now.
+    if ((await workspace.threads.living(fork))?.copyFrom) log.error('fork given up', { ...ids, error });
   }
   // A fork that is not whole by now never will be.
   await workspace.threads.markGone(fork, { unlessCopied: true });

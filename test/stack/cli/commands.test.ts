@@ -182,3 +182,21 @@ test('verify says what failed and where to look, and still cleans up', async () 
   expect(stdout).toMatch(/FAILED +shared .*ended failed.*\n +Look at: .*model's key.*\nskipped +isolated/);
   expect((await client.agents.list().all()).map(({ id }) => id)).toEqual(['boss', 'helper']);
 });
+
+test('fork and rewind keep one branch and undo the other', async () => {
+  model.reply = ({ prompts }) => prompts.join(' + ');
+  const { thread } = fresh();
+  const say = (to: string, prompt: string) =>
+    client.delegate({ thread: to, parent: 'boss', attachment: 'shared', prompt });
+  await say(thread, 'a');
+  const wrong = await say(thread, 'b');
+  const fork = await cli(['fork', thread]);
+  const [undone, neither] = await Promise.all([cli(['rewind', thread, '--last']), cli(['rewind', thread])]);
+  expect(undone).toMatchObject({ code: 0, stdout: `${thread} is as it was before the run ${wrong.id}.\n` });
+  expect(neither).toMatchObject({ code: 1, stderr: expect.stringContaining('--last') });
+  expect([(await say(fork.stdout.trim(), 'c')).output, (await say(thread, 'c')).output]).toEqual([
+    'a + b + c',
+    'a + c',
+  ]);
+  expect((await cli(['timeline', thread])).stdout.match(/run \S+ \(undone\)/g)).toEqual([`run ${wrong.id} (undone)`]);
+});
