@@ -36,14 +36,23 @@ const services = createServices(stack.settings, { clients: stack.clients, now })
 
 test('the fixture has each kind of item and entry that format 1 would misread or did not have', () => {
   const kinds = (items) => [...new Set(items.flatMap(kindsOf))];
-  const entries = ['step', 'discarded', 'withheld', 'answered', 'paused', 'resumed', 'compacted summarizing'];
+  const entries = [
+    'step',
+    'discarded',
+    'withheld',
+    'answered',
+    'paused',
+    'resumed',
+    'rewound',
+    'compacted summarizing',
+  ];
   expect(kinds(fixture.items.filter(({ v }) => v.N === '2'))).toEqual(
     expect.arrayContaining([
       ...['agents', 'attachments', 'run'],
       ...[...entries, 'ended completed', 'ended cancelled'].map((entry) => `entry ${entry}`),
     ]),
   );
-  expect(kinds(fixture.items)).toEqual(expect.arrayContaining(['webhooks']));
+  expect(kinds(fixture.items)).toEqual(expect.arrayContaining(['webhooks', 'versions', 'owners', 'usage']));
 });
 
 test('every answer is what it was, but for added fields', async () => {
@@ -72,6 +81,20 @@ test('a session carries on with its upload and its stopped turn, and without wha
   expect(model.refusals).toEqual([]);
 });
 
+test('a rewound thread goes on without what was undone, and its fork with it', async () => {
+  const remembered = async (thread) => {
+    await delegate(thread, 'And now?', { attachment: 'writer' });
+    return model.requests.at(-1).text.match(/Lyon|May|budget is \d+/g);
+  };
+  expect(await remembered('edited')).toEqual(['Lyon', 'budget is 100']);
+  expect(await remembered('forked')).toEqual(['Lyon', 'budget is 1000']);
+});
+
+test("an owner's key finds their threads alone", async () => {
+  const { items } = await apiOf(stack, fixture.noted.ownerKey).ok('GET', '/threads');
+  expect(items.map(({ id }) => id).sort()).toEqual(['edited', 'forked']);
+});
+
 test("an approval resumes a paused tree, whose call carries the tree's secret, and the run behind it follows", async () => {
   const [top, , queued] = fixture.answers['/threads/paused/runs'].items;
   const [{ run, callId }] = top.pending;
@@ -93,4 +116,9 @@ test("the janitor finds the refused delivery, and it is signed with the webhook'
   const sentAt = new Date(Number(headers['webhook-timestamp']) * 1000);
   const signature = new Webhook(fixture.noted.webhookSecret).sign(headers['webhook-id'], sentAt, raw);
   expect(headers['webhook-signature']).toBe(signature);
+});
+
+test("an owner's usage has the four stored runs, undone or not, and the two since", async () => {
+  await createJanitorHandler(services)({}, createContext('janitor', 60));
+  expect((await ok('GET', '/usage?owner=customer-1')).items).toMatchObject([{ runs: 6 }]);
 });
