@@ -20,8 +20,8 @@ export type Functions = Record<FunctionName, lambda.Function> & { console?: lamb
 
 /** Lambda gives CPU in proportion to memory. Those that mostly wait get less. */
 export const SHAPES: Record<BundleName, { id: string; memorySize: number; description: string }> = {
-  api: { id: 'Api', memorySize: 256, description: 'Subthread: answers the API' },
-  stream: { id: 'Stream', memorySize: 256, description: 'Subthread: streams events, downloads and exports' },
+  api: { id: 'Api', memorySize: 384, description: 'Subthread: answers the API' },
+  stream: { id: 'Stream', memorySize: 384, description: 'Subthread: streams events, downloads and exports' },
   worker: { id: 'Worker', memorySize: 1024, description: 'Subthread: works on runs' },
   janitor: { id: 'Janitor', memorySize: 512, description: 'Subthread: wakes overdue runs and erases threads' },
   webhooks: { id: 'Webhooks', memorySize: 512, description: 'Subthread: delivers webhooks and events' },

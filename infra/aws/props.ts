@@ -186,12 +186,12 @@ export interface SubthreadProps {
   readonly workerMemory?: number;
   /**
    * The api function's memory in MB, 256 to 10,240. It is billed while a `?wait=` lasts.
-   * @default 256
+   * @default 384
    */
   readonly apiMemory?: number;
   /**
    * The stream function's memory in MB, 256 to 10,240. It is billed while a stream is open.
-   * @default 256
+   * @default 384
    */
   readonly streamMemory?: number;
   /**

@@ -267,7 +267,7 @@ test('limits, logs and the alarm topic are as given', () => {
   expect(stage.AccessLogSetting.DestinationArn).toContain(full.one('Logs::LogGroup', 'AccessLogs').id);
   expect(full.one('Lambda::EventSourceMapping', 'Worker').ScalingConfig.MaximumConcurrency).toBe(200);
   expect(['worker', 'api', 'stream'].map((name) => full.lambda(name).MemorySize)).toEqual([512, 768, 640]);
-  expect(['api', 'stream'].map((name) => trial.lambda(name).MemorySize)).toEqual([256, 256]);
+  expect(['api', 'stream'].map((name) => trial.lambda(name).MemorySize)).toEqual([384, 384]);
   expect(new Set(full.all('Logs::LogGroup').map((group) => group.RetentionInDays))).toEqual(new Set([7]));
   expect(new Set(full.all('CloudWatch::Alarm').flatMap((alarm) => alarm.AlarmActions))).toEqual(new Set([TOPIC]));
   expect(full.all('SNS::Topic')).toEqual([]);

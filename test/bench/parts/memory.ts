@@ -12,8 +12,8 @@ import { inOrder, range } from '../report/statistics.ts';
 import { startBundled } from '../rig/bundled.ts';
 import { temporaryFolder } from '../rig/folder.ts';
 
-/** Several times what a model writes. Only an endpoint can answer with more. */
-const ANSWER_MIB = 2;
+/** The most that an endpoint agent may answer, and many times what a model writes. */
+const ANSWER_MIB = LIMITS.replyBytes / MB;
 
 /** It hardly compresses, and its dash makes JavaScript keep every character in two bytes. */
 const textOf = (bytes: number): string => `– ${randomBytes(bytes * 0.75 - 1024).toString('base64')}`;
