@@ -78,7 +78,7 @@ export function createAuthenticate(services: Services): Authenticate {
     if (!key) throw unauthorized('send the header "Authorization: Bearer KEY".');
     const principal = await known.fetch(hashKey(key), { context: key });
     if (!principal)
-      throw unauthorized('the key is unknown, expired or revoked; use the root key, or one from POST /v1/keys.');
+      throw unauthorized('the key has expired, or is unknown or revoked; use the root key, or one from POST /v1/keys.');
     if (hasExpired(principal, services.now())) throw unauthorized('the key has expired; get a new one.');
     return principal;
   };

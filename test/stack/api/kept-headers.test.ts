@@ -109,7 +109,7 @@ test('a tree that is larger than a buffered answer is served whole', async () =>
 
 test('every keyed route of the API refuses a query parameter that it does not know', async () => {
   for (const { method, path } of Object.values(ROUTES).filter((route) => !route.dialect && route.access !== 'public')) {
-    const { status, body } = await stack.call(method, `${path.replace(/\{\w+\}/g, 'x')}?colour=1`);
+    const { status, body } = await stack.call(method, `${path.replace(/\{\w+\}/g, '1')}?colour=1`);
     expect([path, status, body.detail]).toEqual([path, 400, expect.stringMatching(/^colour: is unknown/)]);
   }
   expect((await stack.call('GET', '/health?t=1')).status).toBe(200);

@@ -36,8 +36,8 @@ const snapshots = (await scan(stack)).items.filter(({ sk }) => sk.startsWith('ca
 const snapshotsOf = ({ id }) => snapshots.filter(({ pk }) => pk.endsWith(id)).map(({ sk }) => Number(sk.split('#')[2]));
 const compacted = logs.reduce((a, b) => (snapshotsOf(b).length > snapshotsOf(a).length ? b : a));
 
-/** What a model is sent from. The open run's counters are left out: the first release's snapshots lack some. */
-const memoryOf = ({ open, ...state }) => ({ ...state, turn: open?.turn });
+/** What a model is sent from. The runs' counters are left out: the first release's snapshots lack some. */
+const memoryOf = ({ open, last, ...state }) => ({ ...state, last: { ...last, spent: undefined }, turn: open?.turn });
 
 test("a cold read starts at the first release's last snapshot, and not at the first entry", async () => {
   const { log, entries, states } = compacted;

@@ -2,7 +2,8 @@
 const { fetch } = globalThis;
 
 globalThis.fetch = async (input, init) => {
-  const { hostname } = new URL(input instanceof Request ? input.url : input);
-  if (hostname !== '127.0.0.1') throw new Error(`A test must not reach ${hostname}.`);
+  const { protocol, hostname } = new URL(input instanceof Request ? input.url : input);
+  const isInMemory = protocol === 'data:' || protocol === 'blob:';
+  if (!isInMemory && hostname !== '127.0.0.1') throw new Error(`A test must not reach ${hostname}.`);
   return fetch(input, init);
 };

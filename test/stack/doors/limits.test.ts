@@ -75,7 +75,8 @@ describe("a browser's page", () => {
     ];
     expect([preflight, ...answers].map(allowedOrigin)).toEqual(Array(4).fill(ALLOWED));
     expect(allowedOrigin(await page.call('GET', '/nowhere', undefined, headers))).toBe(ALLOWED);
-    expect(allowedOrigin(await stack.call('GET', '/nowhere', undefined, { headers }))).toBe('*');
+    // No function takes this method here, so the gateway answers by itself.
+    expect(allowedOrigin(await stack.call('DELETE', '/nowhere', undefined, { headers }))).toBe('*');
     expect(made.headers.get('Access-Control-Expose-Headers')).toMatch(/Location.*Retry-After/);
     expect(made.headers.get('Vary')).toBe('Origin');
   });

@@ -10,8 +10,10 @@ const stored = async (workspace: string, prefix = '') =>
   (await scan(stack)).items.filter(({ pk, sk }) => pk.split('#')[1] === workspace && sk.startsWith(prefix));
 
 /** Resolves once every run of the workspace has left the due index, and every delivery has arrived. */
-const drained = (workspace: string) =>
-  expect.poll(async () => (await stored(workspace)).filter(({ dpk }) => dpk?.startsWith('due:')), POLL).toEqual([]);
+const drained = (workspace: string) => {
+  const isDue = ({ pk, dpk }) => pk.startsWith('thread#') && dpk?.startsWith('due:');
+  return expect.poll(async () => (await stored(workspace)).filter(isDue), POLL).toEqual([]);
+};
 
 describe('a webhook', () => {
   test('shows its secret once, and stores it encrypted', async () => {
