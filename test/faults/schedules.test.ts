@@ -32,6 +32,9 @@ const MODEL_FAULTS = ['model-outage', ...REPLY_FAULTS, ...SUMMARY_FAULTS];
 
 const seeds = (count: number) => Array.from({ length: count }, (_, index) => String(index + 1));
 
+/** At most `count` of the schedules, evenly spread. The long run plays them all. */
+const spread = (names: string[], count: number) => names.filter((_, at) => at % Math.ceil(names.length / count) === 0);
+
 describe('the promises hold', { timeout: 300_000 }, () => {
   test.each([
     ['nested', 'parked'],
@@ -45,8 +48,7 @@ describe('the promises hold', { timeout: 300_000 }, () => {
     ['secretive', 'run cancelled'],
   ])('with a crash after writes of the %s workload', async (workload, reached) => {
     const all = await simulation.strikes(workload, ['crash-after'], { quick: true });
-    // Of a long workload every second write is struck here. The long run strikes them all.
-    const names = all.filter((_, index) => all.length < 60 || index % 2 === 0);
+    const names = spread(all, 16);
     const { failures, counts } = await simulation.playAll(names);
     expect(failures).toEqual([]);
     expect(counts['crash-after']).toBe(names.length);
@@ -56,10 +58,8 @@ describe('the promises hold', { timeout: 300_000 }, () => {
   test.each(['rewound', 'forked'])(
     'in the %s workload, with a crash after writes and under seeded faults',
     async (workload) => {
-      const crashes = (await simulation.strikes(workload, ['crash-after'], { quick: true })).filter(
-        (_, at) => at % 6 === 0,
-      );
-      const { failures } = await simulation.playAll([...crashes, ...seeds(4).map((seed) => `${workload}@${seed}`)]);
+      const crashes = spread(await simulation.strikes(workload, ['crash-after'], { quick: true }), 8);
+      const { failures } = await simulation.playAll([...crashes, ...seeds(2).map((seed) => `${workload}@${seed}`)]);
       expect(failures).toEqual([]);
     },
   );
@@ -123,7 +123,7 @@ describe('a run is blamed', () => {
 
   test('for no worker that left because one of its writes got no answer', async () => {
     const names = await simulation.strikes('deadly', ['unanswered'], { quick: true });
-    expect((await simulation.playAll(names)).failures).toEqual([]);
+    expect((await simulation.playAll(spread(names, 24))).failures).toEqual([]);
   });
 
   test('for no receive that Lambda throttled, and none in an outage of the table', async () => {

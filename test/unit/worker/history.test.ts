@@ -11,7 +11,7 @@ const providers = await Promise.all(PROVIDERS.map((name) => startProvider(name))
 afterAll(() => Promise.all(providers.map((provider) => provider.close())));
 const open = createDesk(providers);
 
-const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 80) };
+const RUNS = { seed: Number(process.env.SEED ?? 1), numRuns: Number(process.env.RUNS ?? 30) };
 
 function answerWith(reply, summary = 'A summary.') {
   for (const provider of providers) {

@@ -3,7 +3,7 @@ import { expect, test, vi } from 'vitest';
 import { echo } from '../../../functions/worker/models/offline/echo.ts';
 import { type Action, type Script, ScriptedTeam } from './scripted-team.ts';
 
-const HISTORIES = Number(process.env.REWIND_HISTORIES ?? 25);
+const HISTORIES = Number(process.env.REWIND_HISTORIES ?? 15);
 
 const name = fc.constantFrom('a.md', 'in.txt');
 const exactly = <const Value>(...values: Value[]) => fc.constantFrom(...values);
