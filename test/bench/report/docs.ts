@@ -17,12 +17,25 @@ export function rowOf(part: string, { name, target = '', goal = '', result, verd
 function setting(): string {
   const hardware = `${availableParallelism()} cores of ${cpus()[0]?.model.trim()} with ${Math.round(totalmem() / 2 ** 30)} GB`;
   const day = new Date().toISOString().slice(0, 10);
-  return `Measured on ${day}, on ${hardware}, ${type()} ${machine()}, Node ${process.versions.node}.`;
+  return `${day}, ${hardware}, ${type()} ${machine()}, Node ${process.versions.node}`;
+}
+
+const rowsOf = (table: string): string[][] => table.split('\n').map((line) => line.slice(2, -2).split(' | '));
+
+/** The table of where each part was last measured, with the measured parts moved to this machine's row. */
+function mergeSettings(before: string, order: string[], measured: Map<string, Findings>): string {
+  const old = rowsOf(before);
+  const settingOf = (part: string): string | undefined =>
+    measured.has(part) ? setting() : old.find(([, parts]) => parts?.split(', ').includes(part))?.[0];
+  const rows = [...Map.groupBy(order, settingOf)].flatMap(([where, parts]) =>
+    where ? [[where, parts.join(', ')]] : [],
+  );
+  return markdownTable(['Measured on', 'Parts'], rows);
 }
 
 /** The table with the rows of the measured parts replaced. Those of other parts stay. */
 function mergeFigures(before: string, order: string[], measured: Map<string, Findings>): string {
-  const old = before.split('\n').map((line) => line.slice(2, -2).split(' | '));
+  const old = rowsOf(before);
   const rows = order.flatMap(
     (part) => measured.get(part)?.figures.map((figure) => rowOf(part, figure)) ?? old.filter(([of]) => of === part),
   );
@@ -37,12 +50,13 @@ export async function writeDocs(order: string[], measured: Map<string, Findings>
   const findings = [...measured.values()];
   const versions = Object.entries(peers.dependencies).map(([name, version]) => `\`${name}\` ${version}`);
   const blocks: Record<string, string> = Object.assign(
-    { machine: setting(), versions: `${versions.join(', ')}.` },
+    { versions: `${versions.join(', ')}.` },
     ...findings.map((found) => found.blocks),
   );
   for (const page of PAGES.map((name) => join(DOCS, name))) {
     const rewritten = (await readFile(page, 'utf8')).replace(BLOCK, (whole, name, before) => {
-      const fresh = name === 'figures' ? mergeFigures(before, order, measured) : blocks[name];
+      const merge = { figures: mergeFigures, machine: mergeSettings }[name];
+      const fresh = merge ? merge(before, order, measured) : blocks[name];
       return fresh === undefined ? whole : `<!-- bench:${name} -->\n\n${fresh}\n\n<!-- /bench -->`;
     });
     await writeFile(page, rewritten);
