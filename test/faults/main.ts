@@ -29,6 +29,8 @@ const OPTIONS = {
   help: { type: 'boolean' },
 } as const;
 
+const MOST_BRANCHING_SEEDS = 200;
+
 const anyOf = (names: readonly string[]) => `(${names.join('|')})`;
 const NUMBER = /^\d+$/;
 const FORMS = {
@@ -85,7 +87,7 @@ if (replay) {
   if (seeds > 0) {
     const names = Array.from({ length: seeds }, (_, index) => String(from + index));
     const branching = names
-      .slice(0, seeds / 20)
+      .slice(0, Math.min(seeds / 20, MOST_BRANCHING_SEEDS))
       .flatMap((seed) => Object.keys(BRANCHING).map((one) => `${one}@${seed}`));
     show('Rewinds and forks under seeded faults', await playOnAllCores(branching, { sabotage }));
     const report = await playOnAllCores(names, { sabotage }, minutes && Date.now() + Number(minutes) * 60_000);

@@ -48,6 +48,8 @@ function hasCauseToFail(world: World, life: Life, run: Json, code: string): bool
       return weather.workerSeconds < 90 && met('reply-slow') + met('model-outage') > 0;
     case 'provider_unavailable':
     case 'model_throttled': {
+      // Replies that break off are billed, so the worker gives up after six.
+      if (met('reply-broken-off') >= 6) return true;
       // A run that would time out while it waits for its next try fails at once, with the provider's reason.
       const faults = met('model-outage') + met('model-throttled') + met('reply-broken-off');
       return faults > 0 && isOutOfTime(world, life, run, entryOf(life, run, 'ended').at + LONGEST_RETRY_WAIT_MS);

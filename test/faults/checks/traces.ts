@@ -4,8 +4,9 @@ import type { Life } from './lives.ts';
 import type { Violations } from './logs.ts';
 
 /** With a collector, each run that was sent has a span, under its parent's call. A repeat has the same ids. */
-export function* checkTraces({ weather, collector }: World, life: Life): Violations {
-  if (!weather.traced) return;
+export function* checkTraces({ weather, collector, seen }: World, life: Life): Violations {
+  // A fork's copies are not exported again, and deleting their source drops the spans that were still to be sent.
+  if (!weather.traced || seen.forks.has(life.id)) return;
   const spansOf = (run: string, name: string) =>
     collector.spans.filter((span) => span.run === run && span.name.startsWith(name));
   const isOwed = (id: string) => isFinal(life.runs.get(id).status) && !collector.refusedLate.has(id);

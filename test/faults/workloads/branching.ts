@@ -50,6 +50,8 @@ export const BRANCHING = {
     const sent = [caller.task(), deepTask(caller), caller.task()];
     await caller.finished(await caller.send('t', sent[0], { via: 'team', bulky: true }));
     await caller.finished(await caller.send('t', sent[1]));
+    // If that message failed before it called its child, only the clocks say that it came before the next run.
+    await clock.sleep(2 * world.weather.skewMs);
     const { id: before } = await caller.finished(await caller.send('t', sent[2], { via: 'team' }));
     const markers = sent.map(({ marker }) => marker);
     seen.forks.set('u', { has: markers.slice(0, 2), lacks: markers.slice(2) });
