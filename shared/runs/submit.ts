@@ -75,6 +75,14 @@ async function replay(store: ThreadStore, run: StoredRun, fingerprint: string | 
   );
 }
 
+/** The account that the thread's runs are counted under, if it has an owner. */
+async function accountOf(
+  { accounts, owners }: Submitter['workspace'],
+  { owner, position }: StoredThread,
+): Promise<string | undefined> {
+  return owner && accounts.ensure(owner, () => owners.linkOf({ owner, position }));
+}
+
 /**
  * Checks a request, creates its thread if need be, and accepts the run. The checks come before the first write, so an
  * invalid request stores nothing.
@@ -117,7 +125,7 @@ async function submit(
   const { session, attachment, ...placed } = destination.place(thread, id);
   const { prompt, metadata, outputSchema, seed, stream, secrets: given = {} } = asked;
   const secrets = Object.keys(given).length > 0 ? await sealSecrets(services, store.ref, id, given) : undefined;
-  const account = thread.owner && (await workspace.accounts.ensure(thread.owner, thread.createdAt));
+  const account = await accountOf(workspace, thread);
   const trace = placed.kind === 'reset' ? undefined : (joined ?? newTrace(services.settings, id));
   const { run, created } = await accept(
     services,

@@ -10,7 +10,7 @@ const ERASED = 'erased#';
 
 interface AccountItem extends Key {
   account: string;
-  /** When the thread was created whose run opened the account. */
+  /** The `since` of the link to the thread whose run opened the account. An erasure that takes that thread takes this too. */
   since: number;
 }
 
@@ -31,11 +31,13 @@ export class Accounts {
     return (await this.#backend.table.get<AccountItem>(this.#key(NAMED + owner)))?.account;
   }
 
-  async ensure(owner: string, since: number): Promise<string> {
+  /** `linkOf` is asked only for a new account. A thread that has lost its link is being erased. */
+  async ensure(owner: string, linkOf: () => Promise<{ since: number } | undefined>): Promise<string> {
     const found = await this.get(owner);
     if (found) return found;
+    const since = (await linkOf())?.since ?? 0;
     const item = { ...this.#key(NAMED + owner), account: this.#backend.randomId(), since };
-    return (await this.#backend.table.put(item, IS_NEW)) ? item.account : this.ensure(owner, since);
+    return (await this.#backend.table.put(item, IS_NEW)) ? item.account : this.ensure(owner, linkOf);
   }
 
   /** It is safe to repeat, and spares the account of an owner who has come back with a thread made after `goneAt`. */

@@ -101,6 +101,11 @@ test('the queued children of a cancelled parent never start', async () => {
   expect([counts['run cancelled'], counts.started]).toEqual([6, 4]);
 });
 
+test("an erasure takes the owner's name off their usage, though their thread was made by a clock that is ahead", async () => {
+  const { failures } = await simulation.playAll(['444']);
+  expect(failures).toEqual([]);
+});
+
 test('paused trees cost no worker invocation in a day', async () => {
   expect(await simulation.pausedDay(3)).toEqual({ invocations: 0, stillPending: 3 });
 });

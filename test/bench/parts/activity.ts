@@ -34,7 +34,7 @@ async function fill({ stack, tableUrl }: Metered, runs: number, { failedToday = 
     at = today - (DAYS - 1 - Math.floor((number * AT_ONCE * DAYS) / runs)) * DAY_MS;
     const owner = number % 2 ? `owner-${runs}-${number}` : undefined;
     const { thread } = await workspace.threads.use(`t-${runs}-${number}`, { owner }, {});
-    const account = owner && (await workspace.accounts.ensure(owner, at));
+    const account = owner && (await workspace.accounts.ensure(owner, async () => ({ since: at })));
     const store = workspace.thread(thread);
     const writes = range(1, AT_ONCE).map(async (index) => {
       const agent = index % 2 ? 'boss' : 'helper';
