@@ -17,7 +17,7 @@ export const Delta = z
   });
 export type Delta = z.infer<typeof Delta>;
 
-export const EventsQuery = z.object({
+export const EventsQuery = z.strictObject({
   tree: z
     .enum(['true', 'false'])
     .optional()

@@ -47,7 +47,7 @@ test("a cold read starts at the first release's last snapshot, and not at the fi
   queries.entries = 0;
   expect(memoryOf(await log.stateBefore(seq))).toEqual(memoryOf(states[last]));
   expect(queries.entries).toBe(0);
-  expect(await log.stateBefore(undefined)).toEqual(states[entries.length]);
+  expect(memoryOf(await log.stateBefore(undefined))).toEqual(memoryOf(states[entries.length]));
 });
 
 test("the state before an entry is right, also with today's snapshots beside the first release's", async () => {
