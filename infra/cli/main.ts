@@ -53,7 +53,7 @@ async function main(): Promise<void> {
   const command = Object.hasOwn(COMMANDS, name) ? COMMANDS[name] : undefined;
   if (name.startsWith('-')) throw new StartError(`The command comes first, as in "subthread verify ${name} …".`);
   if (!command) throw new StartError(`"${name}" is no command; use one of ${Object.keys(COMMANDS).join(', ')}.`);
-  if (!('rawJSON' in (JSON as object))) await import('./raw-json.ts');
+  if (!('rawJSON' in (JSON as object))) await import('./node-20.ts');
   const { usage, run } = await command.load();
   if (flags.some(isHelp)) console.log(usage);
   else await run(args);

@@ -72,6 +72,19 @@ describe('with no peer installed', () => {
     expect(await answer.text()).toContain('1311768467463790321');
   });
 
+  test("it hands a sub-agent's files to a hosted parent, then forks and rewinds the thread", async () => {
+    const message = { thread: 'hosted', agent: 'planner', prompt: '/call images A cat.' };
+    const first = await client.sendMessage(message);
+    expect(first).toMatchObject({ error: null, treeDeliverables: [{ name: 'picture.svg' }] });
+
+    const fork = await client.threads.fork('hosted');
+    await client.threads.rewind('hosted', { before: first.id });
+    expect((await client.sendMessage({ ...message, thread: fork.id })).session.turn).toBe(2);
+    expect((await client.sendMessage(message)).session.turn).toBe(1);
+    expect(await inApp('npx', 'subthread', 'runs')).toContain(first.id);
+    expect(await inApp('npx', 'subthread', 'usage')).toContain('total');
+  });
+
   test.each(PROVIDERS)('it calls %s', async (name) => {
     await client.agents.put(name, { model: providers[PROVIDERS.indexOf(name)].model });
     const answer = await client.sendMessage({ thread: name, agent: name, prompt: 'Hi' });
