@@ -129,9 +129,10 @@ async function withoutFiles(rounds: number): Promise<Figure[]> {
   const cold = await inOrder(range(1, rounds), () => inOrder(bundles, importMs));
 
   await using rig = await startRig([SUBTHREAD]);
-  const subjects = await inOrder(roots, (root) =>
-    rig.open({ ...SUBTHREAD, module: inRoot(root, 'test/bench/rig/subthread.ts') }),
-  );
+  const open = (root: string) => rig.open({ ...SUBTHREAD, module: inRoot(root, 'test/bench/rig/subthread.ts') });
+  // Today's code makes the table, because dynalite could not add its indexes to the release's.
+  const today = await open(ROOT);
+  const subjects = [await open(roots[0]), today];
   const warm = await inOrder(range(1, 3 * rounds), (task) =>
     inOrder([0, 1], (at) => perform(subjects[at], `t${at}-${task}`, task)),
   );

@@ -19,7 +19,7 @@ async function press(process: Remote, label: string, total: number, atOnce: numb
         const sent = performance.now();
         await perform(process, `${label}-${task}`, task).then(
           () => times.push(performance.now() - sent),
-          () => {},
+          (error) => console.error(`${label}-${task} failed: ${error.message}`),
         );
       }
     }),
