@@ -2,7 +2,7 @@ import type { Context } from 'aws-lambda';
 import { createMeasure } from '../../shared/runtime/metrics.ts';
 import type { Services } from '../../shared/runtime/services.ts';
 import type { Due } from '../../shared/store/deployment.ts';
-import { expiryOf, lifeMs } from '../../shared/store/threads.ts';
+import { expiryOf, lifeMs } from '../../shared/store/retention.ts';
 import { eraseOwner, eraseThread, eraseVersions, eraseWorkspace, type Pass } from './erase.ts';
 import { attendFork } from './forks.ts';
 import { revive } from './revive.ts';

@@ -1,4 +1,3 @@
-import { parseJson } from '../contract/json.ts';
 import { checkOwner, noSuchThread } from '../contract/threads.ts';
 import type { Backend } from './backend.ts';
 import type { Confinement } from './confinement.ts';
@@ -7,55 +6,14 @@ import { threadFormat } from './formats.ts';
 import { BATCH_GET_ITEMS } from './gets.ts';
 import { inBatches, type ListFrom, type Listing, list } from './listing.ts';
 import { Owners } from './owners.ts';
-import { type DueKeys, dueKeys, partitions } from './partitions.ts';
+import { dueKeys, partitions } from './partitions.ts';
+import { lifeMs, slackMs } from './retention.ts';
 import { assertReadable } from './schema.ts';
 import type { Key } from './table.ts';
+import { type Origin, readThread, type StoredThread, type ThreadItem, type Tombstone } from './thread-item.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
-const HOUR_MS = 3_600_000;
-const DAY_MS = 24 * HOUR_MS;
-
-/** How a fork came to be. */
-export interface Origin {
-  /** A hash of the source and the idempotency key, by which a retry knows the fork. */
-  request: string;
-  before?: string;
-  /** When the first thread of its lineage was created. */
-  createdAt: number;
-}
-
-/** What a thread has only if it is a fork, or has been rewound. */
-interface Branching {
-  /** The number of the last rewind that was announced. */
-  rewinds?: number;
-  origin?: Origin;
-  /** The source of a fork, until its copy is whole. */
-  copyFrom?: ThreadRef;
-}
-
-export interface StoredThread extends ThreadRef, Branching {
-  owner?: string;
-  /** Its place in the lists of threads. */
-  position: string;
-  title?: string;
-  metadata?: Record<string, unknown>;
-  retentionDays?: number;
-  agents: string[];
-  createdAt: number;
-  usedAt: number;
-}
-
-/** What is left of a deleted thread until all its data is. */
-export interface Tombstone extends ThreadRef {
-  /** These find the link that lists it under its owner. */
-  owner?: string;
-  position: string;
-  goneAt: number;
-  /** Its sort key: the thread's id, or another once that id is in use again. */
-  place: string;
-  /** The first sweep has erased the sessions up to this one. */
-  sweptTo?: string;
-}
+export { readThread, type StoredThread, type ThreadItem, type Tombstone };
 
 /** Undefined keeps a field, and null clears it. */
 export interface ThreadChange {
@@ -66,62 +24,6 @@ export interface ThreadChange {
   owner?: string | null;
   /** Joins the thread's agents. */
   agent?: string;
-}
-
-export interface ThreadItem extends Key, DueKeys, Branching {
-  workspace: string;
-  id: string;
-  inner: string;
-  owner?: string;
-  /** JSON text. */
-  title?: string;
-  metadata?: string;
-  retentionDays?: number;
-  agents?: Set<string>;
-  createdAt: number;
-  usedAt: number;
-  goneAt?: number;
-  sweptTo?: string;
-  lpk?: string;
-  lsk?: string;
-}
-
-export function readThread(item: ThreadItem): StoredThread | Tombstone {
-  const { workspace, id, inner, owner, lsk: position = '', goneAt, retentionDays, createdAt, usedAt } = item;
-  if (goneAt !== undefined)
-    return { workspace, id, inner, owner, position, goneAt, place: item.sk, sweptTo: item.sweptTo };
-  const title = item.title && parseJson<string>(item.title);
-  const metadata = item.metadata ? parseJson<Record<string, unknown>>(item.metadata) : undefined;
-  return {
-    workspace,
-    id,
-    inner,
-    owner,
-    position,
-    title,
-    metadata,
-    retentionDays,
-    agents: [...(item.agents ?? [])].sort(),
-    createdAt,
-    usedAt,
-    rewinds: item.rewinds,
-    origin: item.origin,
-    copyFrom: item.copyFrom,
-  };
-}
-
-/** `usedAt` is written at most this often, so that use costs no write. Expiry adds it back, and so is never early. */
-function slackMs(retentionDays = Number.POSITIVE_INFINITY): number {
-  return Math.min(HOUR_MS, (retentionDays * DAY_MS) / 24);
-}
-
-export function lifeMs(retentionDays: number): number {
-  return Math.ceil(retentionDays * DAY_MS + slackMs(retentionDays));
-}
-
-export function expiryOf(thread: StoredThread, defaultDays: number | undefined): number | undefined {
-  const days = thread.retentionDays ?? defaultDays;
-  return days === undefined ? undefined : thread.usedAt + lifeMs(days);
 }
 
 const IS_COPYING: Condition = { expression: 'attribute_exists(#copyFrom)' };

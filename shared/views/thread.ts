@@ -1,8 +1,9 @@
 import type { Session } from '../contract/sessions.ts';
 import type { Thread } from '../contract/threads.ts';
 import type { Settings } from '../runtime/settings.ts';
+import { expiryOf } from '../store/retention.ts';
 import type { StoredSession } from '../store/sessions.ts';
-import { expiryOf, type StoredThread } from '../store/threads.ts';
+import type { StoredThread } from '../store/threads.ts';
 import { timestamp } from './timeline.ts';
 
 export function viewThread(thread: StoredThread, { retentionDays }: Settings): Thread {
