@@ -4,6 +4,7 @@ import { hashKey, mintKey, workspaceOfKey } from '../../shared/http/auth.ts';
 import type { Call, Handlers, KeyedCall } from '../../shared/http/call.ts';
 import { page } from '../../shared/http/page.ts';
 import { idempotencyKeyOf } from '../../shared/http/submitter.ts';
+import { digest } from '../../shared/session/key.ts';
 import { hasExpired } from '../../shared/store/keys.ts';
 import type { StoredKey } from '../../shared/store/records.ts';
 import type { WorkspaceStore } from '../../shared/store/workspace-store.ts';
@@ -47,8 +48,9 @@ export const keys: Handlers<'createKey' | 'listKeys' | 'deleteKey'> = {
 
     const { name, owner, agents, traces, dailyTokens } = body;
     // Only a key's hash is kept, so a repeat cannot be given the same key. It gets a new one in the first one's place.
+    // A request with another body is no repeat, and must not revoke a key that may be in use.
     const repeatable = idempotencyKeyOf(call);
-    const id = workspace.keys.newId(owner, repeatable && `${caller.keyId} ${repeatable}`);
+    const id = workspace.keys.newId(owner, repeatable && digest(caller.keyId, repeatable, body));
     const key = mintKey(services, id);
     const restrictions = { expiresAt: expiryOf(call), owner, agents, traces, dailyTokens };
     const made = { hash: hashKey(key), name, scopes: [...new Set(body.scopes)], ...restrictions };

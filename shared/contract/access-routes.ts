@@ -29,7 +29,7 @@ export const ACCESS_ROUTES = {
     path: '/v1/keys',
     access: ['admin'],
     summary: 'Create a key',
-    description: 'A repeat with the same Idempotency-Key replaces the key that the first request made.',
+    description: 'A repeat with the same Idempotency-Key and body replaces the key that the first request made.',
     headers: ['Idempotency-Key'],
     body: KeyInput,
     statuses: [201],

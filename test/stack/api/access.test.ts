@@ -33,6 +33,12 @@ describe('keys', () => {
     expect(await Promise.all(outcomes)).toEqual(['401 unauthorized', '200', '200']);
   });
 
+  test('another body under the same Idempotency-Key makes a second key, and leaves the first', async () => {
+    const make = (scopes) => api.ok('POST', '/keys', { scopes, workspace: 'pair' }, { 'Idempotency-Key': 'set-up' });
+    const made = [await make(['read']), await make(['run'])];
+    expect(await Promise.all(made.map(({ key }) => apiOf(stack, key).outcome('GET', '/me')))).toEqual(['200', '200']);
+  });
+
   test('a key is shown once, stored hashed, and refused once revoked', async () => {
     const { status, body } = await api.call('POST', '/keys', { scopes: ['read', 'read'], name: 'CI' });
     const { key, ...shown } = body;
