@@ -44,7 +44,7 @@ export class Owners {
     return this.#backend.table.get<Key & ThreadLink>(this.#key(`thread#${owner}#${position}`));
   }
 
-  /** Leaves a link whose thread was never made to the janitor, because the stream function may delete nothing. */
+  /** Has the janitor delete a link whose thread never became the owner's. The stream function may delete nothing. */
   async abandon({ owner, position }: Pick<ThreadLink, 'owner' | 'position'>): Promise<void> {
     const set = { ...expiring(position, this.#backend.now()) };
     await this.#backend.table.update(this.#key(`thread#${owner}#${position}`), { set }, EXISTS);

@@ -254,7 +254,14 @@ export class Threads {
       update,
       isLive(thread, { retentionDays, owner: thread.owner }),
     );
-    return item && (readThread(item) as StoredThread);
+    if (item) return readThread(item) as StoredThread;
+    if (owner) {
+      // If the thread was deleted or given to another owner meanwhile, erasing it would not find this link.
+      const current = await this.living(thread);
+      if (!current || (current.owner ?? owner) !== owner)
+        await this.#owners.abandon({ owner, position: thread.position });
+    }
+    return undefined;
   }
 
   #attributes(

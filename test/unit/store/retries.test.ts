@@ -124,3 +124,27 @@ test('no late write brings back a run that is final or erased', async () => {
   }
   expect(await runs.get('r')).toBeUndefined();
 });
+
+describe('a request that names an owner, and has read the thread before another changed it', () => {
+  test.each([
+    ['gave it to another owner', (threads) => threads.use('t', { owner: 'bob' }, {}), 0],
+    ['deleted it', (threads, read) => threads.markGone(read), 1],
+    ['gave it to the same owner', (threads) => threads.use('t', { owner: 'ann' }, {}), 1],
+    ['changed its retention', (threads) => threads.use('t', { retentionDays: 9 }, {}), 1],
+  ])('leaves a link only for a thread that the owner has, if the other %s', async (_, meanwhile, owned) => {
+    const { workspace, services } = await deploy();
+    const { threads, owners } = workspace;
+    const { thread: read } = await threads.use('t', {}, {});
+    await meanwhile(threads, read);
+    const refusal = await threads.use('t', { owner: 'ann' }, { read }).then(
+      () => undefined,
+      ({ code }) => code,
+    );
+    expect(refusal).toBe(owned ? undefined : 'thread_owned');
+
+    for (const shard of services.deployment.scheduled('due:erase', services.now()))
+      for await (const due of shard) if (due.kind === 'expired') await due.remove();
+    expect(await Array.fromAsync(owners.links('ann'))).toHaveLength(owned);
+    expect(await Array.fromAsync(threads.list({}, 'ann'))).toHaveLength(owned);
+  });
+});
