@@ -9,10 +9,12 @@ import {
 import manifest from '../../package.json' with { type: 'json' };
 import { Agent, Attachment } from './agents.ts';
 import { JsonObject } from './common.ts';
-import { Link, Upload } from './files.ts';
+import { Link } from './files.ts';
 import { HEADERS, type Route } from './route.ts';
 import { PATH_PARAMETERS, parametersOf, ROUTES } from './routes.ts';
+import { Run } from './runs.ts';
 import { Delta, ExportLine } from './streamed.ts';
+import { Thread } from './threads.ts';
 import { Webhook, WebhookEvent } from './webhooks.ts';
 
 const FaultSchema = z
@@ -69,13 +71,15 @@ function someHeaders(descriptions: Record<string, string | false | undefined>): 
   return described.length > 0 ? z.object(Object.fromEntries(described)) : undefined;
 }
 
-function successHeaders({ answer, headers = [], dialect }: Route): z.ZodObject | undefined {
-  const makesRun = headers.includes('Idempotency-Key') && answer !== Upload;
-  const chats = makesRun && dialect === 'openai';
+function successHeaders({ answer, headers = [], dialect, statuses }: Route): z.ZodObject | undefined {
+  const isRepeatable = headers.includes('Idempotency-Key');
+  const chats = isRepeatable && dialect === 'openai';
+  const makesRun = chats || (isRepeatable && answer === Run);
+  const changesThread = isRepeatable && answer === Thread;
   return someHeaders({
     ETag: (answer === Agent || answer === Attachment || answer === Webhook) && 'For `If-Match`.',
-    Location: makesRun && "The run's URL.",
-    'Idempotent-Replayed': makesRun && '`true` if an earlier request made the run.',
+    Location: makesRun ? "The run's URL." : changesThread && statuses.includes(201) && "The new thread's URL.",
+    'Idempotent-Replayed': (makesRun || changesThread) && '`true` if an earlier request did the work.',
     'X-Thread-Id': chats && 'The thread that the run is in.',
     'X-Run-Id': chats && "The run's id.",
   });

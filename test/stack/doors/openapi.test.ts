@@ -26,6 +26,16 @@ test('the document needs no key, passes a standard validator, and names the URL 
   expect(JSON.stringify(body)).not.toContain('\\p{');
 });
 
+test('the document promises a Location only where one is sent, and says what it leads to', () => {
+  const location = (id: string) => {
+    const { responses } = operations.find(({ operationId }) => operationId === id);
+    return /run|thread/.exec(Object.values(responses)[0].headers?.Location?.description)?.[0];
+  };
+  expect(['sendMessage', 'createChatCompletion'].map(location)).toEqual(['run', 'run']);
+  expect(['createThread', 'forkThread'].map(location)).toEqual(['thread', 'thread']);
+  expect(['createKey', 'createUpload', 'rewindThread'].filter(location)).toEqual([]);
+});
+
 test('an answer that the document does not allow fails the test that got it', async () => {
   const answer = await api.call('GET', '/me');
   const checking = (change: object) => () => checkAnswer('GET', '/v1/me', { ...answer, ...change });
