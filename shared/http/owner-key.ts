@@ -5,7 +5,7 @@ import { Problem } from '../contract/problem.ts';
 const FIELDS = new Set([
   ...['title', 'metadata', 'owner'],
   // These let a thread that was read be sent back. They are read-only, but for the first, which must be unchanged.
-  ...['retentionDays', 'id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt'],
+  ...['retentionDays', 'id', 'agents', 'createdAt', 'lastUsedAt', 'expiresAt', 'copying'],
   ...['agent', 'prompt', 'files', 'secrets', 'stream'],
   ...['name', 'mediaType', 'size'],
   ...['approve', 'reason', 'output', 'isError'],

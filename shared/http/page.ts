@@ -6,7 +6,7 @@ import type { Listed, ListFrom, Listing } from '../store/listing.ts';
 
 /** A filter that matches little ends a page here, with a cursor, instead of reading on without bound. */
 const MOST_SCANNED = 2_000;
-/** Items that are turned into answers at once. Each may read a large body, and all must fit a function of 256 MB. */
+/** Items that are turned into answers at once. Each may read a large body, and all must fit the function's memory. */
 const VIEWED_TOGETHER = 3;
 
 export interface PageSource<Value, Item> {

@@ -97,7 +97,7 @@ describe('an owner key', () => {
     expect(await alice.outcome('GET', '/threads/nobodys')).toBe('404 thread_not_found');
     expect(await alice.outcome('GET', '/threads?owner=alice2')).toBe('403 forbidden');
 
-    const edited = { ...(await alice.ok('GET', '/threads/given')), title: 'Hats' };
+    const edited = { ...(await alice.ok('GET', '/threads/given')), title: 'Hats', copying: true };
     expect(await alice.ok('PUT', '/threads/given', edited)).toMatchObject({ title: 'Hats', retentionDays: 7 });
     for (const change of [{ retentionDays: 8 }, { retentionDays: null }, { owner: null }, { owner: 'alice2' }])
       expect(await alice.outcome('PUT', '/threads/given', change)).toBe('403 forbidden');
