@@ -126,6 +126,10 @@ describe('a run is blamed', () => {
     expect(ends.filter((end) => end !== 'completed')).toEqual(['worker_lost']);
   });
 
+  test('for a worker that writes an entry after its lease has ended, and for the next two that die', async () => {
+    expect((await simulation.playAll(['870'])).failures).toEqual([]);
+  });
+
   test('for no worker that left because one of its writes got no answer', async () => {
     const names = await simulation.strikes('deadly', ['unanswered'], { quick: true });
     expect((await simulation.playAll(spread(names, 24))).failures).toEqual([]);

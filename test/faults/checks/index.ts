@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isFinal } from '../../../shared/contract/runs.ts';
+import { running } from '../sim/clock.ts';
+import type { Invocation } from '../sim/lambdas.ts';
 import type { Item } from '../sim/table.ts';
 import type { World } from '../sim/world.ts';
 import { markersIn } from '../workloads/tasks.ts';
@@ -30,7 +32,11 @@ function noteProgress({ seen, bucket }: World, item: Item) {
   if (type === 'parked' || type === 'dropped' || type === 'rewound') return;
   const session = item.pk.split('#')[3];
   const marker = type === 'started' ? markersIn(prompt)[0] : seen.sessions.get(session)?.marker;
-  seen.sessions.set(session, { marker, seq: Number(item.sk.slice('entry#'.length)) });
+  const seq = Number(item.sk.slice('entry#'.length));
+  seen.sessions.set(session, { marker, seq });
+  // A stalled worker may still land an entry after its lease has ended. It is then the first to be lost after that entry.
+  const writer = running.getStore() as Invocation | undefined;
+  if (writer?.alone && writer.replacedAt) seen.deaths.push({ session, seq });
 }
 
 /** Checks each write as it happens, and keeps a copy of a thread at the moment of its deletion. */
