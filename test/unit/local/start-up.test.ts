@@ -2,6 +2,7 @@ import { statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openDataFolder } from '../../../infra/local/data-folder.ts';
+import { createEmulatorClients } from '../../../infra/local/emulator-clients.ts';
 import { readLocalSettings, withEndpoints } from '../../../infra/local/local-settings.ts';
 import { tempFolder } from '../../support/temp-folder.ts';
 
@@ -43,4 +44,10 @@ describe('local settings', () => {
   it('refuse a root key that no header could carry', () => {
     expect(() => readLocalSettings({ SUBTHREAD_ADMIN_KEY: 'two words' })).toThrow(/^SUBTHREAD_ADMIN_KEY: /);
   });
+});
+
+it.each(['dynamodb', 'sqs', 's3'])('no clients are made without an emulator for %s', (service) => {
+  const url = 'http://127.0.0.1:8000';
+  const settings = withEndpoints(readLocalSettings({}), { dynamodb: url, sqs: url, s3: url, [service]: undefined });
+  expect(() => createEmulatorClients(settings, AbortSignal.abort())).toThrow(`no emulator for ${service}`);
 });
