@@ -47,10 +47,13 @@ async function* batches(store: ThreadStore, run: StoredRun, { content }: OtlpSet
   yield batch;
 }
 
-async function headersOf({ secrets }: Services, otlp: OtlpSettings): Promise<Headers | undefined> {
-  const headers = parseHeaders(otlp.headers ? await secrets.read(otlp.headers) : '');
+async function headersOf({ secrets }: Services, otlp: OtlpSettings): Promise<Headers | Refusal> {
+  const text = otlp.headers ? await secrets.read(otlp.headers).catch((error: Error) => error) : '';
+  // Only a refusal ends with the delivery's retries. An error would come back for good, for every run.
+  if (typeof text !== 'string') return { error: `The secret with the collector's headers cannot be read: ${text}` };
+  const headers = parseHeaders(text);
   headers?.set('content-type', ENCODINGS[otlp.encoding].mediaType);
-  return headers;
+  return headers ?? { error: "The collector's headers are not of the form name=value,name=value." };
 }
 
 /** The collector is the operator's own, so it may be on a private address, and the guarded client is not used. */
@@ -77,7 +80,7 @@ export async function sendToCollector(sender: Sender, store: ThreadStore, id: st
   if (began < collectorRestsUntil) return { error: 'The collector gave no answer a moment ago.' };
   const [run, headers] = await Promise.all([store.runs.get(id), headersOf(services, otlp)]);
   if (!run?.trace) return undefined;
-  if (!headers) return { error: "The collector's headers are not of the form name=value,name=value." };
+  if ('error' in headers) return headers;
   try {
     for await (const batch of batches(store, run, otlp)) {
       if (services.now() - began > EXPORT_MS) return { error: 'The export took too long.' };

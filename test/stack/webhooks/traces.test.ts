@@ -244,3 +244,15 @@ test('spans are dropped when the collector refuses them, or has been down for an
     expect(requests.splice(0)).toHaveLength(1);
   }
 });
+
+test("spans are dropped when the secret with the collector's headers has been unreadable for an hour", async () => {
+  otlp.headers = {
+    get value() {
+      aheadMs += 3_600_000;
+      throw new Error('There is no such secret');
+    },
+  };
+  await delegate('Hello');
+  await settled();
+  expect(requests).toEqual([]);
+});
