@@ -11,4 +11,6 @@ export interface WorkerDeps {
   post: Post;
   /** Each `last` of a session's state that this process has finalized, so that it need not read that run again. */
   finalized: WeakSet<object>;
+  /** The calls to remote tools that all of this process's sessions are making. */
+  callsUnderWay: Set<object>;
 }

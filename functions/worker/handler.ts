@@ -25,6 +25,7 @@ export function createWorkerHandler(services: Services, receive: ReceiveMessage 
     models: createModels(services),
     post: createPost(services.settings),
     finalized: new WeakSet(),
+    callsUnderWay: new Set(),
   };
 
   /** Works only what the event source has brought, and leaves the deleting to it. Returns the messages that failed. */

@@ -10,6 +10,7 @@ import type { SubthreadDomain, SubthreadProps, SubthreadToolFunction } from './p
 import {
   defaultConcurrency,
   MOST_INVOCATIONS,
+  MOST_SESSIONS_PER_WORKER,
   SESSIONS_PER_WORKER,
   sizeWebhooks,
   sizeWorkers,
@@ -127,8 +128,8 @@ const Props = z.strictObject({
     })
     .optional(),
   webhookConcurrency: whole(2, 100_000).default(200),
-  workerConcurrency: whole(2, 1_000_000).optional(),
-  sessionsPerWorker: whole(1, 1_000).default(SESSIONS_PER_WORKER),
+  workerConcurrency: whole(2, MOST_INVOCATIONS * MOST_SESSIONS_PER_WORKER).optional(),
+  sessionsPerWorker: whole(1, MOST_SESSIONS_PER_WORKER).default(SESSIONS_PER_WORKER),
   workerMemory: whole(512, 10_240).optional(),
   apiMemory: whole(256, 10_240).optional(),
   streamMemory: whole(256, 10_240).optional(),

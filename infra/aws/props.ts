@@ -174,7 +174,7 @@ export interface SubthreadProps {
    */
   readonly workerConcurrency?: number;
   /**
-   * The most sessions that share one invocation of the worker, and so its memory, CPU and bill: 1 to 1,000.
+   * The most sessions that share one invocation of the worker, and so its memory, CPU and bill: 1 to 250.
    * With 1, an invocation works only on the message that Lambda gives it.
    * @default 100
    */

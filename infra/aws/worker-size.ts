@@ -1,6 +1,8 @@
 import type { Settings } from '../../shared/runtime/settings.ts';
 
 export const SESSIONS_PER_WORKER = 100;
+/** Each session holds a socket, and Lambda gives a process 1,024. Parallel tool calls and the store need the rest. */
+export const MOST_SESSIONS_PER_WORKER = 250;
 const DELIVERIES_PER_INVOCATION = 100;
 /** The most that Lambda's event source can be given. */
 export const MOST_INVOCATIONS = 1_000;

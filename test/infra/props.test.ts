@@ -39,7 +39,7 @@ describe('props', () => {
     [{ browserOrigins: ['*', 'https://app.example.com'] }, /^browserOrigins: .*use it alone$/],
     [{ workerConcurrency: 1 }, /^workerConcurrency: use a whole number from 2 /],
     [{ workerConcurrency: 1_001, sessionsPerWorker: 1 }, /^workerConcurrency: .*raise sessionsPerWorker$/],
-    [{ sessionsPerWorker: 0 }, /^sessionsPerWorker: .*1 to 1000$/],
+    [{ sessionsPerWorker: 251 }, /^sessionsPerWorker: .*1 to 250$/],
     [{ workerMemory: 128 }, /^workerMemory: .*512 to 10240$/],
     [{ throttleRate: 0 }, /^throttleRate: /],
     [{ rateLimit: 0.5 }, /^rateLimit: use a whole number/],
