@@ -20,6 +20,8 @@ export interface Presenting {
   room: number;
   /** Whether there is time to begin on another document. */
   hasTime(): boolean;
+  /** Aborts when there is no more time even for a document that was begun, or that waits behind other sessions'. */
+  outOfTime: AbortSignal;
   signal: AbortSignal;
 }
 
@@ -69,13 +71,17 @@ class Presenter {
   }
 
   async #document(file: FileRef, isPdf: boolean): Promise<Presented> {
-    const { blobs, hasTime, signal } = this.#given;
-    if (!hasTime()) {
+    const { blobs, hasTime, outOfTime, signal } = this.#given;
+    const unlessOutOfTime = (error: unknown): undefined => {
+      if (error !== outOfTime.reason) throw error;
+    };
+    const read =
+      hasTime() && (await documentText(blobs, file, AbortSignal.any([signal, outOfTime])).catch(unlessOutOfTime));
+    if (!read) {
       const detail =
         'was not shown to the model, as the files before it took too long; the model can read it on request';
       return { file: { ...file, text: '', cut: true, next: 0 }, details: [detail] };
     }
-    const read = await documentText(blobs, file, signal);
     const asPdf = { mediaType: 'application/pdf', media: true } as const;
     if ('fault' in read) {
       // A provider may make something of a scanned or damaged PDF, but none takes an encrypted one.

@@ -17,7 +17,7 @@ async function present(
   run: StoredRun,
   { agent: agentId, files }: { agent: string; files: FileRef[] },
 ): Promise<Pick<Started, 'files' | 'warnings'>> {
-  const { workspace, store, writer, services } = scope;
+  const { workspace, store, writer, services, time } = scope;
   const agent = await workspace.agents.get(agentId);
   if (agent?.endpoint) return { files };
 
@@ -28,17 +28,21 @@ async function present(
     if (!latest || latest.run.stop) stopped.abort();
   };
   const poll = setInterval(look, STOP_POLL_MS);
+  const late = new AbortController();
+  const lateTimer = setTimeout(() => late.abort(), Math.max(0, time.leftMs));
   const until = services.now() + DOCUMENTS_MS;
   try {
     const room = roomOf(writer.state, limitsOf(agent).contextTokens);
     const hasTime = (): boolean => services.now() < until;
-    const shown = await presentFiles({ blobs: store.blobs, room, hasTime, signal: stopped.signal }, files);
+    const given = { blobs: store.blobs, room, hasTime, outOfTime: late.signal, signal: stopped.signal };
+    const shown = await presentFiles(given, files);
     return { files: shown.files, warnings: shown.warnings.length > 0 ? shown.warnings : undefined };
   } catch (error) {
     if (stopped.signal.aborted) return { files };
     throw error;
   } finally {
     clearInterval(poll);
+    clearTimeout(lateTimer);
   }
 }
 

@@ -61,17 +61,22 @@ let lastReader: Promise<unknown> = Promise.resolve();
 
 /**
  * The text of a document, read in a process of its own, so that no file can hang or kill the worker. One runs at a
- * time, because the limit on memory is for each.
+ * time, because the limit on memory is for each. All sessions wait in one line, which `signal` leaves at once.
  */
-export function extractText(
+export async function extractText(
   document: DocumentBytes,
   { limits = DOCUMENT_LIMITS, signal }: { limits?: DocumentLimits; signal?: AbortSignal } = {},
 ): Promise<Extraction> {
+  signal?.throwIfAborted();
   const extraction = lastReader.then(() => runReader(document, limits, signal));
   // Only the turn is kept, and not the text.
   lastReader = extraction.then(
     () => {},
     () => {},
   );
-  return extraction;
+  return new Promise((resolve, reject) => {
+    const leave = (): void => reject(signal?.reason);
+    signal?.addEventListener('abort', leave);
+    void extraction.then(resolve, reject).then(() => signal?.removeEventListener('abort', leave));
+  });
 }
