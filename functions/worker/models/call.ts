@@ -1,4 +1,5 @@
 import type { LanguageModelV4Prompt } from '@ai-sdk/provider';
+import { isOutage } from '../../../shared/store/errors.ts';
 import type { Adapter } from './adapters/adapter.ts';
 import { Connection } from './connection.ts';
 import { replyEvents } from './events.ts';
@@ -95,13 +96,23 @@ function adapt(adaptation: Adaptation, { kind, cause, usage }: Failure): boolean
   return ['refused', 'media', 'unknown'].includes(kind) && adaptation.retreatFrom(said);
 }
 
+/** The secret's name is wrong, say, or the role may not decrypt it. AWS's own words would show a tenant its ARN. */
+function keyUnreadable(model: string, error: Error): Fault {
+  if (isOutage(error)) throw error;
+  const detail = `The key for "${model}" cannot be read (${error.name}). The operator must check that the provider's secret exists, holds the key as text, and can be decrypted by the worker.`;
+  const fault = faultOf(model, 'denied', readError(detail));
+  return { ...fault, error: { ...fault.error, detail } };
+}
+
 /**
  * One try at one model. If the model refuses a setting, it is asked again at once without that. Waiting, falling back
- * and changing the history are for the caller to decide. It throws only if `beforeSend` fails, or a key or a file
- * cannot be read.
+ * and changing the history are for the caller to decide. It throws only if `beforeSend` fails, a file cannot be read,
+ * or Secrets Manager is down.
  */
 export async function callModel(models: Models, request: ModelRequest): Promise<Reply | Fault> {
-  const { adapter, id, key } = await models.open(request.model);
+  const opened = await models.open(request.model).catch((error) => keyUnreadable(request.model, error));
+  if ('error' in opened) return opened;
+  const { adapter, id, key } = opened;
   const adaptation = new Adaptation(request, adapter.retreats ?? [], models.refusals);
   const call: Call = { models, adapter, id, key, adaptation, prompt: await toPrompt(request) };
   for (;;) {
