@@ -6,8 +6,8 @@ import type { Listed, ListFrom, Listing } from '../store/listing.ts';
 
 /** A filter that matches little ends a page here, with a cursor, instead of reading on without bound. */
 const MOST_SCANNED = 2_000;
-/** Items that are turned into answers at once. Each may read a large body, and all must fit the function's memory. */
-const VIEWED_TOGETHER = 3;
+/** Items that are turned into answers at once. Three runs with the largest answers would outgrow the api's default memory. */
+const VIEWED_TOGETHER = 2;
 
 export interface PageSource<Value, Item> {
   /** Names the list in its cursors, so that one from another list is refused. */
