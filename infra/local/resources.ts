@@ -53,7 +53,11 @@ async function createTable(dynamodb: DynamoDBClient, TableName: string, patience
   const { AttributeDefinitions } = TABLE_DEFINITION;
   for (const Create of missingIndexes(table?.GlobalSecondaryIndexes)) {
     const update = { TableName, AttributeDefinitions, GlobalSecondaryIndexUpdates: [{ Create }] };
-    await dynamodb.send(new UpdateTableCommand(update), patience);
+    await dynamodb.send(new UpdateTableCommand(update), patience).catch((error: Error) => {
+      throw new Error(
+        `an earlier release made it, and the server cannot add the index ${Create.IndexName}: ${error.message}`,
+      );
+    });
   }
 }
 

@@ -1,7 +1,9 @@
 import { randomBytes } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { TABLE_DEFINITION } from '../../infra/local/table-definition.ts';
 import { type DevOptions, spawnCommand, spawnDev, startDev } from '../support/process.ts';
 import { startProvider } from '../support/providers/index.ts';
 import { startTestStack } from '../support/stack.ts';
@@ -133,10 +135,20 @@ describe('the embedded stack', () => {
   });
 
   it('names a server that does not do its job, and frees the data folder', async () => {
-    const { sqs } = (await startInProcess()).settings.endpoints;
+    const host = await startInProcess();
+    const { dynamodb, sqs } = host.settings.endpoints;
     const data = tempFolder();
     await expect(startTestStack({ data, env: { SUBTHREAD_DYNAMODB_URL: sqs } })).rejects.toThrow(
       /^Cannot create the table .*SUBTHREAD_DYNAMODB_URL\.$/,
+    );
+
+    const older = { ...TABLE_DEFINITION, GlobalSecondaryIndexes: TABLE_DEFINITION.GlobalSecondaryIndexes.slice(0, 1) };
+    await host.clients.dynamodb.send(
+      new CreateTableCommand({ ...older, TableName: 'older', BillingMode: 'PAY_PER_REQUEST' }),
+    );
+    const env = { SUBTHREAD_DYNAMODB_URL: dynamodb, SUBTHREAD_TABLE: 'older' };
+    await expect(startTestStack({ data, env })).rejects.toThrow(
+      'an earlier release made it, and the server cannot add',
     );
     expect((await (await startInProcess({ data })).call('GET', '/health')).status).toBe(200);
   });
