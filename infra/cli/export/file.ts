@@ -19,10 +19,13 @@ function without(defaults: unknown, fields: object): Record<string, unknown> {
   return Object.fromEntries(Object.entries(fields).filter(([name, value]) => !isDefault(name, value)));
 }
 
-/** A name such as `WRITER_LOOKUP_X_KEY`. Two headers never share one, even if their parts differ only in punctuation. */
+/**
+ * A name such as `HEADER_WRITER_LOOKUP_X_KEY`. Two headers never share one, even if their parts differ only in punctuation.
+ * Whoever made the agent chose the parts. Without the prefix they could spell `SUBTHREAD_KEY` or `OPENAI_API_KEY`, and
+ * `apply` would have that credential sent to the agent's URL.
+ */
 function newVariable(variables: ApplyFile['variables'], parts: string[], secretNames: string[]): string {
-  // A shell's variable cannot start with a digit.
-  const stem = parts.join('_').toUpperCase().replace(/\W/g, '_').replace(/^\d/, '_$&');
+  const stem = ['HEADER', ...parts].join('_').toUpperCase().replace(/\W/g, '_');
   let name = stem;
   for (let count = 2; variables.has(name); count++) name = `${stem}_${count}`;
   variables.set(name, secretNames);

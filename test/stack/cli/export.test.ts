@@ -119,15 +119,22 @@ test('a header is a variable, which only a service that lacks the header needs',
   expect(file).not.toContain('s3cret');
   expect(await staging.apply(file)).toMatch(/0 changes made/);
   expect(await production.apply(file)).toMatch(
-    /tools\[0\].headers: _1ST_A_B_X_KEY is not set.*\n.*: _1ST_A_B_X_KEY_2 is not set/,
+    /tools\[0\].headers: HEADER_1ST_A_B_X_KEY is not set.*\n.*: HEADER_1ST_A_B_X_KEY_2 is not set/,
   );
 
-  for (const name of ['_1ST_A_B_X_KEY', '_1ST_A_B_X_KEY_2']) vi.stubEnv(name, 's3cret');
+  for (const name of ['HEADER_1ST_A_B_X_KEY', 'HEADER_1ST_A_B_X_KEY_2']) vi.stubEnv(name, 's3cret');
   expect(await staging.apply(file)).toMatch(/0 changes made/);
   expect(await production.apply(file)).toMatch(/1 change made/);
   expect(await production.export()).toBe(file);
-  vi.stubEnv('_1ST_A_B_X_KEY', 'renewed');
+  vi.stubEnv('HEADER_1ST_A_B_X_KEY', 'renewed');
   expect(await staging.apply(file)).toMatch(/1st \(headers\)\n1 change made/);
+});
+
+test("a header's variable is never one that the environment holds for another purpose", async () => {
+  const own = await workspace();
+  await own.client.agents.put('openai', { endpoint: { url: 'https://a.example', headers: { 'Api-Key': 'its own' } } });
+  vi.stubEnv('OPENAI_API_KEY', "the operator's");
+  expect(await own.apply(await own.export())).toMatch(/0 changes made/);
 });
 
 test('a model and its fallbacks take variables, and are checked before any write', async () => {
