@@ -1,5 +1,6 @@
 import type { Agent, Providers } from '../../../shared/client/index.ts';
 import { isRepeated } from '../../../shared/contract/agents.ts';
+import { whyUnusable } from '../../../shared/contract/json-schema.ts';
 import { keptHeaders } from '../../../shared/contract/kept-headers.ts';
 import { LIMITS } from '../../../shared/contract/limits.ts';
 import { byteLength } from '../../../shared/contract/text.ts';
@@ -14,8 +15,12 @@ function modelFault(model: string, { providers, defaultModel, allowedModels }: P
 }
 
 /** What the service would refuse of an agent that fits the schema, found before anything is written. */
-export function agentFaults({ input, unset }: DeclaredAgent, stored: Agent | undefined, providers: Providers): Fault[] {
-  const { model, endpoint, instructions, tools = [] } = input;
+export async function agentFaults(
+  { input, unset }: DeclaredAgent,
+  stored: Agent | undefined,
+  providers: Providers,
+): Promise<Fault[]> {
+  const { model, endpoint, instructions, outputSchema, tools = [] } = input;
   const faults: Fault[] = [];
   const unavailable = model && model !== stored?.model && modelFault(model, providers);
   if (unavailable) faults.push({ path: ['model'], text: unavailable });
@@ -23,13 +28,16 @@ export function agentFaults({ input, unset }: DeclaredAgent, stored: Agent | und
     const text = !stored?.fallbackModels.includes(fallback) && modelFault(fallback, providers);
     if (text) faults.push({ path: ['fallbackModels', index], text });
   }
+  const unusable = outputSchema && (await whyUnusable(outputSchema));
+  if (unusable) faults.push({ path: ['outputSchema'], text: `it is no usable JSON Schema (${unusable}); correct it.` });
   const refuseHeaders = (path: Path, text: string): void => {
     const names = unset.filter(({ field }) => field.join() === path.join()).map(({ name }) => name);
     const cause = `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} not set in the environment, and there are no stored headers to keep.`;
     faults.push({ path, text: names.length > 0 ? cause : text });
   };
-  if (endpoint && (instructions || model || tools.length > 0)) {
-    const text = 'an endpoint agent has no instructions, model or tools; remove those, or this.';
+  const tunesModel = input.fallbackModels?.length || input.reasoningEffort || typeof input.temperature === 'number';
+  if (endpoint && (instructions || model || tunesModel || tools.length > 0)) {
+    const text = 'an endpoint agent has no instructions, model, model settings or tools; remove those, or this.';
     faults.push({ path: ['endpoint'], text });
   }
   const endpointFault = endpoint && keptHeaders([endpoint], stored?.endpoint ? [stored.endpoint] : [])(endpoint).fault;

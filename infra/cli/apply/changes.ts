@@ -2,10 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Agent, AgentDefinition, AgentInput, Attachment, AttachmentInput } from '../../../shared/client/index.ts';
 import { limitsOf } from '../../../shared/contract/limits.ts';
 
+/** Schemas are compared as JSON text, because the order of their properties matters to a model. */
+function comparable(fields: object): Record<string, unknown> {
+  const asText = (name: string, value: unknown): unknown =>
+    name === 'inputSchema' || name === 'outputSchema' ? JSON.stringify(value) : value;
+  return JSON.parse(JSON.stringify(fields, asText));
+}
+
 function differing<Fields extends object>(wanted: Fields, stored: Record<keyof Fields, unknown>): string[] {
-  return Object.entries(wanted).flatMap(([name, value]) =>
-    isDeepStrictEqual(value, stored[name as keyof Fields]) ? [] : name,
-  );
+  const [next, old] = [comparable(wanted), comparable(stored)];
+  return Object.keys(wanted).filter((name) => !isDeepStrictEqual(next[name], old[name]));
 }
 
 /** An agent's tools and its endpoint, which are all that can have headers. */

@@ -97,9 +97,9 @@ export async function plan(
     const { input, attachments } = agent;
     const path = ['agents', parent];
     const before = stored.agents.get(parent);
-    faults.push(
-      ...agentFaults(agent, before, stored.providers).map((fault) => ({ ...fault, path: [...path, ...fault.path] })),
-    );
+    for (const fault of await agentFaults(agent, before, stored.providers)) {
+      faults.push({ ...fault, path: [...path, ...fault.path] });
+    }
     if (attachments.size + kept(parent).length > LIMITS.attachmentsPerAgent) {
       const text = `an agent may have ${LIMITS.attachmentsPerAgent}; detach some.`;
       faults.push({ path: [...path, 'attachments'], text });

@@ -65,6 +65,17 @@ test('the same file as JSON, or as Windows or an old Mac saves it, changes nothi
   }
 });
 
+test("a new order of a schema's properties is a change", async () => {
+  const file = (properties: string) => {
+    const schema = `{ type: object, properties: { ${properties} } }`;
+    const tool = `{ inputSchema: ${schema}, description: Asks., name: ask, type: client }`;
+    return `agents:\n  a: { outputSchema: ${schema}, tools: [${tool}] }`;
+  };
+  await apply(file('answer: {}, why: {}'));
+  expect(await apply(file('why: {}, answer: {}'))).toEqual(['update agent a (outputSchema, tools)', '1 change made.']);
+  expect(await apply(file('why: {}, answer: {}'), '--dry-run')).toContain('unchanged agent a');
+});
+
 test('only --prune detaches, which lets a file turn an attachment around', async () => {
   await apply(FILE);
   const turned = 'agents:\n  planner:\n  007:\n    attachments:\n      up: { target: planner, description: Up. }';
@@ -100,6 +111,8 @@ test.each([
   [agent('limits:\n      maxSteps: 0'), '5: agents.a.limits.maxSteps: must be at least 1'],
   [agent('model: anthropic/big'), '4: agents.a.model: the provider "anthropic" is not set up'],
   [agent('model: openai/big'), '4: agents.a.model: "openai/big" is not among the allowed models'],
+  [agent('outputSchema: { $ref: "#/nowhere" }'), '4: agents.a.outputSchema: it is no usable JSON Schema'],
+  [agent('endpoint: { url: "https://a.example" }\n    temperature: 0'), '4: agents.a.endpoint: an endpoint agent has'],
   [agent('tools:\n    - type: deliverables\n    - type: deliverables'), '6: agents.a.tools[1]: stands twice'],
   [agent('attachments: { x: { target: b, description: d } }'), '4: agents.a.attachments.x.target: there is no agent'],
   [agent('attachments: [{ target: fine }]'), '4: agents.a.attachments: must map each id to its fields'],
