@@ -65,7 +65,9 @@ export async function createSaver(
       for await (const child of client.runs.list(run.thread, { parentRun: run.id })) yield* save(child);
     }
     for (const { name, version } of run.deliverables) {
-      const blob = await client.sessions.download(run.thread, run.session.id, name, { version });
+      // After a rewind, the number alone names a later run's version, or none.
+      const which = { version, run: run.rewound && run.id };
+      const blob = await client.sessions.download(run.thread, run.session.id, name, which);
       const path = pathOf(name, run.session.id);
       await writeFile(path, blob.stream()).catch((error) => {
         throw new StartError(`${path} cannot be written (${error.message}).`);

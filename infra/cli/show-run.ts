@@ -112,6 +112,9 @@ export async function createShow(
     if (json) console.log(JSON.stringify(run));
     else progress.finish(run);
     if (!json) progress.warn(run.warnings);
+    if (!json && run.rewound) {
+      progress.note(`subthread: a rewind has undone the run ${run.id}, so the thread does not remember it.`);
+    }
     if (!json && run.truncated?.includes('output')) {
       progress.note(`subthread: the output was cut short; "subthread timeline ${thread}" has all of it.`);
     }

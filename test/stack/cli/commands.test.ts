@@ -200,3 +200,16 @@ test('fork and rewind keep one branch and undo the other', async () => {
   ]);
   expect((await cli(['timeline', thread])).stdout.match(/run \S+ \(undone\)/g)).toEqual([`run ${wrong.id} (undone)`]);
 });
+
+test("a repeated delegate says that its run is undone, and saves that run's files", async () => {
+  model.reply = ({ results, prompt }) => (results.length > 0 ? 'Done.' : { calls: [write('a.txt', prompt)] });
+  const [out, { thread }] = [tempFolder(), fresh()];
+  const asked = { thread, parent: 'boss', attachment: 'shared', files: [] };
+  const { id } = await client.delegate({ ...asked, prompt: 'old' }, { idempotencyKey: 'k' });
+  await client.threads.rewind(thread, { before: id });
+  await client.delegate({ ...asked, prompt: 'new' });
+
+  const again = await cli(['delegate', 'boss', 'shared', 'old', '-t', thread, '--idempotency-key', 'k', '--out', out]);
+  expect(readFileSync(join(out, 'a.txt'), 'utf8')).toBe('old');
+  expect(again).toMatchObject({ code: 0, stderr: expect.stringContaining(`a rewind has undone the run ${id}`) });
+});
