@@ -29,7 +29,7 @@ export const HISTORY_CHECKS: Check[] = [
   {
     name: 'fork',
     shows: 'a fork remembers what its source did',
-    look: "The api function's log, and its access to the table and the bucket.",
+    look: 'The log of the worker function, which makes the copy, and its access to the table and the bucket.',
     needs: 'rewind',
     async run(fixture) {
       const { client, rewound, fork, signal } = fixture;
