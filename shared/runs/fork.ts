@@ -9,7 +9,7 @@ import { noSuchThread } from './find.ts';
 import type { Changed } from './rewind.ts';
 import type { Submitter } from './submit.ts';
 
-const POLL_MS = { first: 20, slowest: 400 };
+const POLL_MS = { first: 20, slowest: 100 };
 
 /**
  * Makes a new thread, and wakes a worker to copy the source into it. The job is stored before the source is seen to be
