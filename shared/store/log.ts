@@ -56,6 +56,11 @@ export class SessionLog {
   readonly #backend: Backend;
   readonly #partition: string;
   readonly #blobs: Blobs;
+  /**
+   * The states that `rewound` entries have gone back to, by entry. Where snapshots are missing, reaching one means folding
+   * all earlier rewinds again, so without this each rewind would double the time that the log takes to read.
+   */
+  readonly #restored = new Map<number, SessionState>();
 
   constructor(backend: Backend, partition: string, blobs: Blobs) {
     this.#backend = backend;
@@ -76,9 +81,10 @@ export class SessionLog {
   /** Folds any entry of this log. A `rewound` entry needs an earlier state, which the pure fold cannot read. */
   async fold(state: SessionState, entry: Entry): Promise<SessionState> {
     if (entry.type !== 'rewound') return fold(state, entry);
-    const earlier = await this.stateBefore(entry.to + 1);
+    const earlier = this.#restored.get(entry.to) ?? (await this.stateBefore(entry.to + 1));
     if (earlier.seq !== entry.to || entry.seq !== state.seq + 1)
       throw new LogGapError(`Entry ${entry.seq} cannot be folded`);
+    this.#restored.set(entry.to, earlier);
     return rewound(state, earlier, entry.seq);
   }
 
