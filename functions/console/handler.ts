@@ -6,7 +6,7 @@ export type ConsoleHandler = (event: APIGatewayProxyEvent, stream: Writable) => 
 
 /**
  * Serves the built console from `folder`, which is asked for at each request so that the API runs without a build.
- * It streams, so that its bytes need no base64. `bucketOrigin` is where uploads go, if not to the console's own origin.
+ * It streams, so that its bytes need no base64. `bucketOrigin` is where files are kept, if not at the console's own origin.
  */
 export function createConsoleHandler(folder: () => string, bucketOrigin?: string): ConsoleHandler {
   const handler: ConsoleHandler = async (event, stream) => {

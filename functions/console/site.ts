@@ -18,22 +18,24 @@ const ASSET_TYPES: Record<string, string> = {
   '.woff2': 'font/woff2',
 };
 
-/** `data:` is for previews of deliverables, which an `<img>` shows with their scripts and links off. */
-const POLICY = [
-  "default-src 'none'",
-  "script-src 'self'",
-  "style-src 'self'",
-  "font-src 'self'",
-  "img-src 'self' data:",
-  "base-uri 'none'",
-  "form-action 'none'",
-  "frame-ancestors 'none'",
-  // It comes last, so that the page can add the bucket to it.
-  "connect-src 'self'",
-].join('; ');
+/** Uploads go to the bucket, and pictures come from it by signed links. `data:` is for an icon in the styles. */
+function policy(bucketOrigin?: string): string {
+  const origins = bucketOrigin ? `'self' ${bucketOrigin}` : "'self'";
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "font-src 'self'",
+    `img-src ${origins} data:`,
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+    `connect-src ${origins}`,
+  ].join('; ');
+}
 
 const GUARDS = {
-  'Content-Security-Policy': POLICY,
+  'Content-Security-Policy': policy(),
   'Cross-Origin-Opener-Policy': 'same-origin',
   'Referrer-Policy': 'no-referrer',
   'X-Content-Type-Options': 'nosniff',
@@ -67,7 +69,7 @@ async function page(folder: string, event: APIGatewayProxyEvent, bucketOrigin?: 
   return found(event, gzipSync(linked), {
     'Content-Type': 'text/html; charset=utf-8',
     'Cache-Control': 'no-cache',
-    ...(bucketOrigin && { 'Content-Security-Policy': `${POLICY} ${bucketOrigin}` }),
+    'Content-Security-Policy': policy(bucketOrigin),
   });
 }
 

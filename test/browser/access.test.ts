@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { serve } from '../../functions/console/site.ts';
+import { bundleFolder } from '../../infra/aws/bundles.ts';
 import { createSignInCodes } from '../../infra/local/sign-in-code.ts';
 import { answering, receiver, verified } from '../stack/webhooks/receiver.ts';
 import { button, confirm, counts, expectAccessible, goTo, send, shows, startConsole } from './console.ts';
@@ -25,6 +27,16 @@ test('the page is served under a strict policy, and its assets are kept for good
   for (const name of ['gone.js', 'index.mjs', '..%2Findex.mjs']) {
     expect((await fetch(`${stack.url}/assets/${name}`)).status).toBe(404);
   }
+});
+
+test('on AWS, the policy lets uploads go to the bucket and pictures come from it', async () => {
+  const bucket = 'https://files.s3.example';
+  const { headers } = await serve(bundleFolder('console'), { requestContext: { path: '/' } }, bucket);
+  const rules = headers['Content-Security-Policy'].split('; ');
+  expect(rules.filter((rule) => rule.includes(bucket)).map((rule) => rule.split(' ')[0])).toEqual([
+    'img-src',
+    'connect-src',
+  ]);
 });
 
 test('the heaviest view, the canvas, is under 300 KB as it is sent', async () => {
@@ -55,6 +67,7 @@ test('at the stage with no slash, a key signs in by keyboard, stays if asked to,
   await shows(other.getByRole('status'), 'That sign-in link no longer works');
   await shows(other.getByRole('main'), 'Planner');
   await other.goto(`${stack.url}/#key=${stack.key}`);
+  await expect.poll(() => other.evaluate('Object.values(sessionStorage)')).toContain(stack.key);
   await shows(other.getByRole('main'), 'Planner');
 
   await button(page, 'Sign out').click();
