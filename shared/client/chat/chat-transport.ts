@@ -8,6 +8,7 @@ import { SubthreadClient } from '../client.ts';
 import { SubthreadError } from '../error.ts';
 import { prepareFiles } from '../files.ts';
 import { unlessSettled } from '../follow.ts';
+import { randomKey } from '../once.ts';
 import { hasEnded } from '../runs.ts';
 import type { ClientOptions } from '../transport.ts';
 import { isChatRun, loadHistory, unlessNoThread } from './history.ts';
@@ -53,6 +54,12 @@ export class SubthreadChatTransport implements ChatTransport<ChatMessage> {
   /** The run whose reply the chat has not had to its end. */
   #unfinished?: string;
   #resumes = 0;
+  /** Messages that are sent at once, before there is a thread, all create the same one. */
+  #threadKey = randomKey();
+  /** The ids of the user's messages that this transport has sent. */
+  readonly #sent = new Set<string>();
+  /** Aborts when an edit or a regeneration takes the replies under way off the page. */
+  #takenBack = new AbortController();
 
   constructor(options: ChatTransportOptions) {
     this.client = new SubthreadClient(options);
@@ -64,7 +71,7 @@ export class SubthreadChatTransport implements ChatTransport<ChatMessage> {
   async history(): Promise<ChatMessage[]> {
     if (this.#thread === undefined) return [];
     const history = await loadHistory(this.client, this.#thread).catch(unlessNoThread);
-    if (!history && this.#options.onThread) this.#thread = undefined;
+    if (!history && this.#options.onThread) [this.#thread, this.#threadKey] = [undefined, randomKey()];
     this.#unfinished = history?.open;
     return history?.messages ?? [];
   }
@@ -113,11 +120,17 @@ export class SubthreadChatTransport implements ChatTransport<ChatMessage> {
 
   async #send(message: ChatMessage, { trigger, messageId, messages, body, abortSignal }: Sending): Promise<Run> {
     const { agent, cancelOnStop, onThread } = this.#options;
-    if (this.#thread === undefined) {
-      this.#thread = (await this.client.threads.create()).id;
-      onThread?.(this.#thread);
+    const isRedo = trigger === 'regenerate-message' || messageId !== undefined;
+    if (isRedo) {
+      // The AI SDK goes on reading a reply that it has removed, and would put it back at its next chunk.
+      this.#takenBack.abort();
+      this.#takenBack = new AbortController();
     }
-    const thread = this.#thread;
+    const thread = this.#thread ?? (await this.client.threads.create({}, { idempotencyKey: this.#threadKey })).id;
+    if (thread !== this.#thread) {
+      this.#thread = thread;
+      onThread?.(thread);
+    }
     const more = body as { metadata?: object; secrets?: RunSecrets } | undefined;
     const input = {
       ...more,
@@ -132,27 +145,29 @@ export class SubthreadChatTransport implements ChatTransport<ChatMessage> {
     const given = { ...input, files: await filesOf(this.client, thread, message) };
     const files = await prepareFiles(this.client.files, given, { signal: cancelOnStop ? abortSignal : undefined });
 
-    if (trigger === 'regenerate-message' || messageId !== undefined) await this.#rewind(message, messages);
+    if (isRedo) await this.#rewind(message, messages);
     // The user has moved on from a question, and the new message would wait behind it.
     else if (messages.at(-2)?.metadata?.asked?.length) await this.cancel();
+    this.#sent.add(message.id);
     // No signal is passed: a request that is cut off may still make a run, which then could not be cancelled.
     return this.client.runs.start({ ...input, files });
   }
 
-  /** Undoes the run of this message, and all later ones. A message that was never accepted has only the later ones. */
+  /**
+   * Undoes the run of this message, and all later ones. If the message was never accepted, it undoes from the first
+   * one that this chat sent after it, so a mere retry leaves alone what another page has sent.
+   */
   async #rewind(message: ChatMessage, messages: ChatMessage[]): Promise<void> {
     const shown = new Set(messages.map(({ id }) => id));
-    let later: Run | undefined;
+    let first: Run | undefined;
     for await (const run of this.#newestFirst()) {
-      if (shown.has(promptIdOf(run))) {
-        const first = promptIdOf(run) === message.id ? run : later;
-        if (!first) return;
-        await this.cancel();
-        await this.client.threads.rewind(first.thread, { before: first.id });
-        return;
-      }
-      later = run;
+      const id = promptIdOf(run);
+      if (id === message.id || (this.#sent.has(id) && !shown.has(id))) first = run;
+      if (shown.has(id)) break;
     }
+    if (!first) return;
+    await this.cancel();
+    await this.client.threads.rewind(first.thread, { before: first.id });
   }
 
   async *#newestFirst(): AsyncGenerator<Run, undefined> {
@@ -190,7 +205,8 @@ export class SubthreadChatTransport implements ChatTransport<ChatMessage> {
     };
     if (stop?.aborted) onStop();
     stop?.addEventListener('abort', onStop, { signal: left.signal });
-    return streamOf(this.#chunks(thread, id, left.signal, sofar), () => left.abort());
+    const signal = AbortSignal.any([left.signal, this.#takenBack.signal]);
+    return streamOf(this.#chunks(thread, id, signal, sofar), () => left.abort());
   }
 
   async *#chunks(thread: string, run: string, signal: AbortSignal, sofar?: ChatMessage): AsyncGenerator<ChatChunk> {

@@ -134,3 +134,37 @@ test('a remembered thread that is gone is replaced', async () => {
   await chat.sendMessage({ text: 'Go.' });
   expect([made, texts(chat)]).toEqual([[threadOf(chat)], ['Go.', 'ok']]);
 });
+
+test('a reply that is regenerated while it is written does not come back', async () => {
+  const first = slowText();
+  model.reply = () => (model.requests.length === 1 ? { text: first.text } : 'Right.');
+  const chat = await open();
+  const sent = chat.sendMessage({ text: 'Go.' });
+  first.say('Wrong');
+  await expect.poll(() => texts(chat), POLL).toEqual(['Go.', 'Wrong']);
+  await Promise.all([sent, chat.regenerate()]);
+  expect([chat.status, texts(chat)]).toEqual(['ready', ['Go.', 'Right.']]);
+});
+
+test("sending a refused message again undoes the chat's later ones, and none of another page", async () => {
+  const refused = { text: 'One.', files: [{ type: 'file', mediaType: 'text/plain', url: 'file:///a' }] };
+  const { id: thread } = await client.threads.create({ owner: 'ann' });
+  const chat = await open({ thread });
+  const editAt = (place, text) => chat.sendMessage({ text, messageId: chat.messages[place].id });
+  await chat.sendMessage(refused);
+  await chat.sendMessage({ text: 'Two.' });
+  await editAt(0, 'One.');
+
+  await chat.sendMessage(refused);
+  await client.sendMessage({ thread, agent: 'boss', prompt: 'Elsewhere.' });
+  await editAt(2, 'Three.');
+  expect(texts(await open({ thread }))).toEqual(['One.', 'ok', 'Elsewhere.', 'ok', 'Three.', 'ok']);
+});
+
+test('two first messages that are sent at once go to one thread', async () => {
+  const made = [];
+  const chat = await open({ onThread: (thread) => made.push(thread) });
+  await Promise.all(['One.', 'Two.'].map((text) => chat.sendMessage({ text })));
+  expect(made).toHaveLength(1);
+  expect(await client.runs.list(made[0]).all()).toHaveLength(2);
+});
