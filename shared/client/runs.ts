@@ -1,11 +1,11 @@
 import type { AnswerInput, PendingCall } from '../contract/pending.ts';
 import type { DelegationInput, MessageInput, Run, RunStatus } from '../contract/runs.ts';
 import type { RunContext } from '../contract/sessions.ts';
-import { SubthreadError } from './error.ts';
 import { type EventOptions, type RunEvent, runEvents, type TreeEvent, type TreeEventOptions } from './events.ts';
 import { type ClientFile, Files, prepareFiles } from './files.ts';
 import { type Followed, type FollowOptions, follow, type Until } from './follow.ts';
 import { type Listing, type ListOptions, listing } from './listing.ts';
+import { postOnce, randomKey, withKey } from './once.ts';
 import { type CallOptions, path, type Transport } from './transport.ts';
 import { type RunSearch, searchRuns } from './usage.ts';
 
@@ -41,27 +41,9 @@ export interface RunFilter extends ListOptions {
   status?: RunStatus;
 }
 
-/** `crypto.randomUUID` is missing from pages that are not served over HTTPS. */
-function randomKey(): string {
-  return crypto.getRandomValues(new Uint32Array(4)).join('-');
-}
-
-function withKey(error: unknown, idempotencyKey: string): unknown {
-  return error instanceof SubthreadError ? Object.assign(error, { idempotencyKey }) : error;
-}
-
-export async function postRun(
-  transport: Transport,
-  to: string,
-  body: unknown,
-  { idempotencyKey = randomKey(), wait, until, signal }: StartOptions = {},
-): Promise<Run> {
-  const headers = { 'Idempotency-Key': idempotencyKey };
-  try {
-    return await transport.json({ method: 'POST', path: to, query: { wait, until }, headers, body, signal });
-  } catch (error) {
-    throw withKey(error, idempotencyKey);
-  }
+export function postRun(transport: Transport, to: string, body: unknown, options: StartOptions = {}): Promise<Run> {
+  const { idempotencyKey, wait, until, signal } = options;
+  return postOnce(transport, { path: to, query: { wait, until }, body, signal }, idempotencyKey);
 }
 
 export class Runs {

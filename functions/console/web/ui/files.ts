@@ -1,12 +1,3 @@
-export function dataUrlOf(blob: Blob): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.onerror = () => reject(reader.error);
-    reader.readAsDataURL(blob);
-  });
-}
-
 /** A blob's URL has the console's origin, so it gets a type that no browser would run as a page. */
 export function saveFile(name: string, parts: BlobPart[]): void {
   const href = URL.createObjectURL(new Blob(parts, { type: 'application/octet-stream' }));
