@@ -1,18 +1,25 @@
 import { expect, test } from 'vitest';
-import { button, confirm, counts, expectAccessible, shows, startConsole } from './console.ts';
+import { SubthreadClient } from '../../shared/client/index.ts';
+import { button, confirm, counts, expectAccessible, goTo, shows, startConsole } from './console.ts';
 
 const { client, open } = await startConsole();
 
 test('an earlier version is compared and restored by keyboard, through a lost answer, and on a phone in French', async () => {
   const tool = { type: 'http', name: 'find', description: 'd', inputSchema: {}, headers: { 'X-Key': 's3cret' } };
   const first = { instructions: 'Be brief.\nBe kind.', tools: [{ ...tool, url: 'https://old.example/' }] };
-  await client.agents.put('a', first);
+  const deployer = await client.keys.create({ name: 'Deployer', scopes: ['configure'] });
+  await new SubthreadClient({ url: client.url, key: deployer.key }).agents.put('a', first);
   await client.agents.put('a', {
     instructions: 'Be brief.\nBe rude.',
     tools: [{ ...tool, url: 'https://new.example/' }],
   });
 
-  const page = await open('/agents/a/versions');
+  const page = await open('/agents');
+  // Owner keys follow the workspace's own, without end.
+  const keys = { items: [...(await client.keys.list().all()), { id: 'k', owner: 'ann' }], next: 'more' };
+  await page.route(/\/v1\/keys\?/, (route) => route.fulfill({ json: keys }));
+  await goTo(page, '/agents/a/versions');
+  await shows(page.locator('summary').last(), 'Deployer');
   await shows(page.locator('ins'), 'Be rude.');
   await shows(page.locator('del'), 'Be kind.');
   await page.locator('summary', { hasText: 'Version 1' }).press('Enter');

@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useQuery } from '@tanstack/react-query';
 import { ChevronRight, RotateCcw } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
-import type { Agent, AgentVersion } from '../../../../shared/client/index.ts';
+import type { Agent, AgentVersion, Key } from '../../../../shared/client/index.ts';
 import { codeOf, useAccess, useRefusal } from '../app/access.ts';
 import { Button } from '../ui/button.tsx';
 import { Opener } from '../ui/opener.tsx';
@@ -20,6 +20,16 @@ interface Props {
   saved: AgentVersion;
 }
 
+/** The workspace's own keys are listed first. An owner key saves no agent, and there may be thousands. */
+async function ownKeys(listing: AsyncIterable<Key>): Promise<Key[]> {
+  const keys: Key[] = [];
+  for await (const key of listing) {
+    if (key.owner !== undefined) break;
+    keys.push(key);
+  }
+  return keys;
+}
+
 /** Only an administrator may read the names of keys. */
 function useKeyName(id: string | null): string | null {
   const words = useVersionWords();
@@ -27,7 +37,7 @@ function useKeyName(id: string | null): string | null {
   const isRefused = Boolean(useRefusal('admin'));
   const { data: keys } = useQuery({
     queryKey: ['keys', 'names'],
-    queryFn: ({ signal }) => client.keys.list({ limit: 100, signal }).all(),
+    queryFn: ({ signal }) => ownKeys(client.keys.list({ limit: 100, signal })),
     enabled: !isRefused,
   });
   if (id === 'root') return words.rootKey;
