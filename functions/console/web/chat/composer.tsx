@@ -1,10 +1,12 @@
 import { ArrowUp, Paperclip, Pencil, X } from 'lucide-react';
-import { type KeyboardEvent, type ReactNode, type SubmitEvent, useEffect, useRef } from 'react';
+import { type KeyboardEvent, type ReactNode, type SubmitEvent, useEffect, useId, useRef } from 'react';
 import { nameIn, useTeam } from '../agents/names.ts';
 import { useTree } from '../agents/queries.ts';
 import { useRefusal } from '../app/access.ts';
 import { Button } from '../ui/button.tsx';
+import { Notice } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
+import { isFromConsole } from './message.ts';
 import type { Outbox } from './outbox.ts';
 import { RecipientSelect } from './recipient.tsx';
 import { SendState } from './send-state.tsx';
@@ -31,6 +33,7 @@ export function Composer({ outbox, later = 0, suggestions }: Props): ReactNode {
   const name = nameIn(useTree(agent).data, agent);
   const isOffline = useIsOffline(agent);
   const box = useRef<HTMLTextAreaElement>(null);
+  const caution = useId();
   const picker = useRef<HTMLInputElement>(null);
 
   const editedRun = original?.id;
@@ -67,11 +70,17 @@ export function Composer({ outbox, later = 0, suggestions }: Props): ReactNode {
   }
 
   const allFiles = [...(original?.files ?? []), ...files];
+  const isFromApi = original !== null && !isFromConsole(original);
   const keysHint = !isTouch() && t.chat.keysHint;
   return (
     <form className="composer" onSubmit={send}>
       {!prompt && !original && files.length === 0 && suggestions}
       <SendState {...outbox} />
+      {isFromApi && (
+        <div id={caution}>
+          <Notice tone="warning">{t.redo.fromApi}</Notice>
+        </div>
+      )}
       <div className="surface composer-box">
         {original && (
           <div className="editing row">
@@ -93,6 +102,7 @@ export function Composer({ outbox, later = 0, suggestions }: Props): ReactNode {
           ref={box}
           rows={1}
           aria-label={t.chat.message}
+          aria-describedby={isFromApi ? caution : undefined}
           placeholder={t.chat.messageTo(team.find(({ id }) => id === to)?.name ?? (to || name))}
           disabled={Boolean(refusal)}
           readOnly={busy}

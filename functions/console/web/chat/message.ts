@@ -25,6 +25,14 @@ export interface Message {
 
 export const NO_MESSAGE: Message = { prompt: '', files: [], key: '', original: null };
 
+/** The metadata of a message that the console has sent. */
+const FROM_CONSOLE = { sentFrom: 'console' };
+
+/** Any other message may have had `secrets` or an `outputSchema`, and the API gives back neither. */
+export function isFromConsole({ metadata }: Pick<Run, 'metadata'>): boolean {
+  return metadata.sentFrom === FROM_CONSOLE.sentFrom;
+}
+
 export function messageOf(run: Run, { key, undo }: { key: string; undo: boolean }): Message {
   const { id, agent, parent, attachment, prompt, files, metadata } = run;
   const to = parent && attachment ? { parent, attachment } : { agent };
@@ -67,6 +75,7 @@ export async function deliver(
   if (original?.undo) {
     await client.threads.rewind(thread, { before: original.id }, { idempotencyKey: `undo ${original.id}` });
   }
-  const input = { ...to, thread, prompt, files: uploaded, metadata: original?.metadata, stream: true };
-  return client.runs.start(input, { idempotencyKey });
+  // A program's own metadata is sent again unchanged.
+  const metadata = original && Object.keys(original.metadata).length > 0 ? original.metadata : FROM_CONSOLE;
+  return client.runs.start({ ...to, thread, prompt, files: uploaded, metadata, stream: true }, { idempotencyKey });
 }

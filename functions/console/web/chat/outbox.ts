@@ -9,8 +9,8 @@ import { useDraft } from '../forms/drafts.ts';
 import { useSubmit } from '../forms/submit.ts';
 import { toast } from '../ui/toasts.tsx';
 import { useWords } from '../words/index.ts';
-import { check, deliver, type Message, messageOf, NO_MESSAGE } from './message.ts';
-import { useRecipient } from './recipient.tsx';
+import { check, deliver, isFromConsole, type Message, messageOf, NO_MESSAGE } from './message.ts';
+import { moveRecipient, useRecipient } from './recipient.tsx';
 import type { UploadProgress } from './upload.ts';
 
 const TITLE_CHARACTERS = 80;
@@ -39,6 +39,7 @@ export interface Outbox {
   suggest(prompt: string): void;
   edit(run: Run): void;
   stopEditing(): void;
+  /** A message from elsewhere is only put in the box, which says what it will go without. */
   repeat(run: Run, how: { undo: boolean }): void;
 }
 
@@ -70,7 +71,7 @@ export function useOutbox({ agent, thread: given, isNew, onSent }: Options): Out
   const next = useDraft(name, NO_MESSAGE, { unstored: ['files'] });
   const edited = useDraft(`edit ${given}`, NO_MESSAGE, { unstored: ['files'] });
   const draft = edited.values.original ? edited : next;
-  const [to, choose] = useRecipient(agent, given);
+  const [to, choose] = useRecipient(agent, isNew ? undefined : given);
   const showUpload = (uploading?: Uploading): void => uploads.set(new Map(uploads.get()).set(name, uploading));
 
   /** Undefined if the user cancels the upload. */
@@ -95,6 +96,7 @@ export function useOutbox({ agent, thread: given, isNew, onSent }: Options): Out
       );
       // The message is accepted, so the conversation opens even if it must go by its id.
       if (isNew) await client.threads.put(thread, { title: titleOf(run.prompt) }).catch(() => undefined);
+      if (isNew) moveRecipient(agent, thread);
       if (kind === 'typed') draft.discard();
       if (kind === 'repeated') edited.discard();
       return run;
@@ -142,6 +144,9 @@ export function useOutbox({ agent, thread: given, isNew, onSent }: Options): Out
       edited.discard();
       sending.reset();
     },
-    repeat: (run, { undo }) => sending.submit({ message: messageOf(run, { key: '', undo }), kind: 'repeated' }),
+    repeat(run, { undo }) {
+      if (isFromConsole(run)) sending.submit({ message: messageOf(run, { key: '', undo }), kind: 'repeated' });
+      else edited.change(messageOf(run, { key: randomId(), undo }));
+    },
   };
 }

@@ -3,12 +3,21 @@ import { nameIn, useTeam } from '../agents/names.ts';
 import { useTree } from '../agents/queries.ts';
 import { useWords } from '../words/index.ts';
 
-function itemOf(agent: string, thread: string): string {
+function itemOf(agent: string, thread = ''): string {
   return `subthread.to ${agent} ${thread}`;
 }
 
-/** The attachment that the user has chosen to write to, or '' for the agent. It lasts as long as the browser's tab. */
-export function useRecipient(agent: string, thread: string): [string, (attachment: string) => void] {
+/** Hands the choice that was made for a first message to the thread that it has created. */
+export function moveRecipient(agent: string, thread: string): void {
+  sessionStorage.setItem(itemOf(agent, thread), sessionStorage.getItem(itemOf(agent)) ?? '');
+  sessionStorage.removeItem(itemOf(agent));
+}
+
+/**
+ * The attachment that the user has chosen to write to, or '' for the agent. It lasts as long as the browser's tab.
+ * A new conversation has no `thread` yet.
+ */
+export function useRecipient(agent: string, thread?: string): [string, (attachment: string) => void] {
   const [chosen, setChosen] = useState(() => sessionStorage.getItem(itemOf(agent, thread)) ?? '');
   function choose(attachment: string): void {
     sessionStorage.setItem(itemOf(agent, thread), attachment);

@@ -69,6 +69,7 @@ export const enRuns = {
       later > 0
         ? `Sending undoes it and ${count(later, 'later message', 'later messages')}, for every sub agent too. What tools did stays done.`
         : 'Sending undoes it, for every sub agent too. What tools did stays done.',
+    fromApi: 'If this message came over the API with secrets or an output schema, it is now sent without them.',
     stopEditing: 'Stop editing',
     regenerate: 'Regenerate',
     retry: 'Retry',

@@ -68,6 +68,7 @@ export const frRuns: typeof enRuns = {
       later > 0
         ? `L’envoi l’annule, avec ${count(later, 'message suivant', 'messages suivants')}, aussi chez les sous-agents. Ce qu’ont fait les outils reste fait.`
         : 'L’envoi l’annule, aussi chez les sous-agents. Ce qu’ont fait les outils reste fait.',
+    fromApi: 'Si ce message est venu par l’API avec des secrets ou un schéma de sortie, il sera renvoyé sans eux.',
     stopEditing: 'Abandonner la modification',
     regenerate: 'Régénérer',
     retry: 'Réessayer',
