@@ -15,10 +15,12 @@ describe('no work is lost or done twice', () => {
   test('a draft outlives a reload, and a first message whose answer is lost makes one conversation', async () => {
     provider.reply = () => 'Heard.';
     await client.agents.put('once', {});
+    await client.attachments.put('once', 'aide', { target: 'listener', description: 'd' });
     const page = await open('/agents/once/chat');
     page.on('dialog', (dialog) => dialog.accept());
+    await page.getByLabel('Send to').selectOption('aide');
     await boxOf(page).fill('Only once.');
-    await loseAnswers(page, '**/messages', Number.POSITIVE_INFINITY);
+    await loseAnswers(page, '**/delegations', Number.POSITIVE_INFINITY);
     await boxOf(page).press('Enter');
     await shows(page.locator('.composer'), 'it will not arrive twice');
     await page.unrouteAll();
@@ -29,7 +31,8 @@ describe('no work is lost or done twice', () => {
     await shows(chatOf(page), 'Heard.');
     const threads = await client.threads.list({ agent: 'once' }).all();
     expect(threads).toMatchObject([{ title: 'Only once.' }]);
-    expect(await client.runs.list(threads[0].id).all()).toHaveLength(1);
+    expect(await client.runs.list(threads[0].id).all()).toMatchObject([{ attachment: 'aide' }]);
+    await expect.poll(() => page.getByLabel('Send to').inputValue()).toBe('aide');
   });
 
   test('whoever leaves during a slow send is told its outcome, and is not pulled back', async () => {
@@ -68,8 +71,7 @@ describe('the screen says what is true', () => {
     await shows(card, typed);
     const total = card.getByText('The total is 1234567.');
     await button(card, 'Show more').click();
-    await total.scrollIntoViewIfNeeded();
-    expect(await isInView(total)).toBe(true);
+    await expect.poll(() => total.scrollIntoViewIfNeeded().then(() => isInView(total))).toBe(true);
   });
 
   test('a failed or cancelled message says whether it is remembered, and Retry sends its files again', async () => {
@@ -93,6 +95,20 @@ describe('the screen says what is true', () => {
     expect(text).toContain('Plums are purple.');
   });
 
+  test('a message from the API is done again only after the box has said what it goes without', async () => {
+    provider.reply = () => '{}';
+    const asked = { thread: 'api', agent: 'listener', prompt: 'Go.', metadata: { order: 7 } };
+    await client.sendMessage({ ...asked, outputSchema: { type: 'object' }, secrets: { shop: 'token-of-ann' } });
+    const page = await open('/agents/listener/chat?thread=api');
+    await button(page, 'Regenerate').click();
+    await shows(page.locator('.composer'), 'with secrets or an output schema, it is now sent without them');
+    expect(await client.runs.list('api').all()).toHaveLength(1);
+
+    await boxOf(page).press('Enter');
+    await shows(chatOf(page), '1 undone message');
+    await expect.poll(() => client.runs.list('api', { order: 'asc' }).all()).toMatchObject([{ rewound: true }, asked]);
+  });
+
   test('a throttled provider, a cancelled call and an empty reply are each called what they are', async () => {
     provider.reply = () => ({ fault: 'throttle', retryAfterSeconds: 20 });
     const page = await openChat('named', 'support');
@@ -114,6 +130,8 @@ describe('the screen says what is true', () => {
     await shows(chatOf(page), 'ask needs an answer');
     await button(page, 'Cancel run').click();
     await shows(page.locator('summary'), 'Stopped');
+    await shows(chatOf(page), 'Cancelled');
+    await counts(button(page, 'Send the answer'), 0);
     expect(await chatOf(page).innerText()).not.toContain('Failed');
 
     await send(page, 'Ask me again.');
@@ -190,8 +208,11 @@ describe('all can be done and read', () => {
     await counts(button(page, 'Copy link'), 3);
     const links: string[] = [];
     for (const copy of await button(page, 'Copy link').all()) {
+      const copied = () => page.evaluate(() => navigator.clipboard.readText());
+      const before = await copied();
       await copy.click();
-      links.push(await page.evaluate(() => navigator.clipboard.readText()));
+      await expect.poll(copied).not.toBe(before);
+      links.push(await copied());
     }
     const [call, message] = links;
 
@@ -205,7 +226,7 @@ describe('all can be done and read', () => {
     await shows(page.getByRole('alert'), 'a workspace other than “default”');
   });
 
-  test('a large picture, a sent file and a YAML deliverable are shown', async () => {
+  test('a large picture, a sent file and a YAML deliverable are shown, an undone one too', async () => {
     const input = { name: 'ci.yaml', mediaType: 'application/yaml', content: 'steps: [build]' };
     provider.reply = ({ results }) =>
       results.length > 0 ? 'Done.' : { calls: [{ name: 'write_deliverable', input }] };
@@ -213,6 +234,7 @@ describe('all can be done and read', () => {
     const page = await openChat('files', 'writer');
     await attach(page, ['big.svg', 'image/svg+xml', picture], ['run.sh', 'application/x-sh', 'echo plum']);
     await send(page, 'Look.');
+    await counts(button(page, 'Regenerate'), 1);
     const thumbnail = chatOf(page)
       .getByRole('button', { name: /big\.svg/ })
       .locator('img');
@@ -222,6 +244,19 @@ describe('all can be done and read', () => {
       [/ci\.yaml/, 'steps: [build]'],
     ] as const) {
       await button(page, name).click();
+      await shows(page.getByRole('dialog'), text);
+      await page.keyboard.press('Escape');
+    }
+
+    // The new reply's file is version 1 too, and each must open as it was written.
+    input.content = 'steps: [test]';
+    await button(page, 'Regenerate').click();
+    await button(page, '1 undone message').click();
+    await counts(button(page, /ci\.yaml/), 2);
+    for (const [place, text] of ['steps: [build]', 'steps: [test]'].entries()) {
+      await button(page, /ci\.yaml/)
+        .nth(place)
+        .click();
       await shows(page.getByRole('dialog'), text);
       await page.keyboard.press('Escape');
     }

@@ -23,6 +23,10 @@ test('a discarded reply, withheld content and the warnings of a run show, in Eng
 
   const french = (await open('/agents/hello/chat?thread=noted', { locale: 'fr-FR' })).getByRole('main');
   for (const text of ['n’a pas été conservée', 'Un contenu refusé', '1 avertissement']) await shows(french, text);
+  await shows(french, 'Une partie de l’historique n’est plus envoyée au modèle.');
+  expect(await french.innerText()).not.toContain('withheld');
+  await french.getByText('Détails techniques (en anglais)').click();
+  await shows(french, 'An earlier turn is withheld');
 });
 
 test("a save keeps the agent's fields that the console does not show", async () => {

@@ -35,7 +35,7 @@ function Writing({ run }: { run: string }): ReactNode {
 
 function Summary({ run }: { run: Run }): ReactNode {
   const { prompt, output, deliverables, session } = run;
-  const files = run.treeDeliverables ?? deliverables.map((file) => ({ ...file, session: session.id }));
+  const files = run.treeDeliverables ?? deliverables.map((file) => ({ ...file, run: run.id, session: session.id }));
   const isStructured = run.object !== undefined && !run.truncated;
   return (
     <>
@@ -43,7 +43,7 @@ function Summary({ run }: { run: Run }): ReactNode {
       {!hasEnded(run) && <Writing run={run.id} />}
       {output && (isStructured ? <Structured text={output} /> : <Excerpt text={output} Text={Markdown} />)}
       {files.map((file) => (
-        <FileChip key={`${file.session} ${file.name}`} file={{ ...file, run: undefined }} />
+        <FileChip key={`${file.session} ${file.name}`} file={file} />
       ))}
       <PendingCalls run={run} />
       <RunOutcome run={run} />

@@ -3,6 +3,7 @@ import { type ReactNode, useState } from 'react';
 import { useWords } from '../words/index.ts';
 import { IMAGE, type StoredFile, useImageLink } from './file-content.ts';
 import { FilePreview } from './file-preview.tsx';
+import { useRun } from './thread-runs.ts';
 
 function Thumbnail({ file }: { file: StoredFile }): ReactNode {
   const { data, isStale, refetch } = useImageLink(file);
@@ -18,8 +19,10 @@ function Thumbnail({ file }: { file: StoredFile }): ReactNode {
 }
 
 /** A file's name, which opens it. */
-export function FileChip({ file }: { file: StoredFile }): ReactNode {
+export function FileChip({ file: given }: { file: StoredFile }): ReactNode {
   const t = useWords();
+  const writer = useRun(given.session && given.run);
+  const file = given.session === undefined ? given : { ...given, rewound: writer?.rewound };
   const [open, setOpen] = useState(false);
   return (
     <>

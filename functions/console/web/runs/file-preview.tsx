@@ -57,15 +57,15 @@ function Changes({ older, newer }: { older: StoredFile; newer: StoredFile }): Re
   );
 }
 
-/** The numbers of a deliverable's versions. A file that was sent has none. */
-function useVersions({ session, name, version = 0 }: StoredFile): number[] {
+/** The numbers of a deliverable's versions. A file that was sent has none, and one that was undone no later ones. */
+function useVersions({ session, name, version = 0, rewound }: StoredFile): number[] {
   const { client } = useAccess();
   const { thread } = useThreadRuns();
   const latest = useQuery({
     queryKey: ['thread', thread, 'files', session],
     queryFn: ({ signal }) => client.sessions.deliverables(thread, session as string, { limit: 100, signal }).all(),
     enabled: Boolean(session),
-  }).data?.find((other) => other.name === name);
+  }).data?.find((other) => other.name === name && !rewound);
   return Array.from({ length: Math.max(latest?.version ?? 0, version) }, (_, index) => index + 1);
 }
 

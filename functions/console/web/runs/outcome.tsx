@@ -3,6 +3,7 @@ import type { ReactNode } from 'react';
 import type { Receipt, Run, RunError } from '../../../../shared/client/index.ts';
 import { Notice } from '../ui/states.tsx';
 import { useWords } from '../words/index.ts';
+import { Warnings } from './warnings.tsx';
 
 /** The text for a code that a later release of the service may have added. */
 export function wordsFor(words: Record<string, string>, code: string | null): string | undefined {
@@ -47,11 +48,7 @@ export function Outcome(run: Props): ReactNode {
       {warnings.length > 0 && (
         <Notice tone="warning">
           <strong>{t.runs.warnings(warnings.length)}</strong>
-          {warnings.map((warning) => (
-            <p key={warning} lang="en">
-              {warning}
-            </p>
-          ))}
+          <Warnings warnings={warnings} />
         </Notice>
       )}
       {retrying && <Retrying {...retrying} />}

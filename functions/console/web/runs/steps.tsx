@@ -10,6 +10,7 @@ import { wordsFor } from './outcome.tsx';
 import type { Progress } from './progress.ts';
 import { Reasoning, Thinking } from './reasoning.tsx';
 import { Structured } from './structured.tsx';
+import { Warnings } from './warnings.tsx';
 
 export interface StepsOptions {
   /** A sub-agent's card shows steps of its own, so it is passed in and not imported. */
@@ -34,7 +35,7 @@ function Step({ step, later, warned, ChildCard }: StepProps): ReactNode {
       {step.text && <Markdown text={step.text} />}
       {warnings.length > 0 && (
         <Notice tone="warning">
-          <span lang="en">{warnings.join(' ')}</span>
+          <Warnings warnings={warnings} />
         </Notice>
       )}
       {step.toolCalls.map((call) => {
@@ -103,14 +104,15 @@ export function Steps(props: Props): ReactNode {
         <Fragment key={entry.seq}>
           {entry.type === 'step' && showStep(entry, index)}
           {entry.type === 'tool_result' && !calls.has(entry.callId) && <CallFold result={entry} />}
-          {entry.type === 'deliverable' && <FileChip file={{ ...entry, run: undefined, session }} />}
+          {entry.type === 'deliverable' && <FileChip file={{ ...entry, session }} />}
           {entry.type === 'compacted' && <Compacted {...entry} />}
           {entry.type === 'discarded' && (
             <Notice>{`${t.runs.discarded} ${wordsFor(t.runs.discardedFor, entry.reason) ?? entry.detail}`}</Notice>
           )}
           {entry.type === 'withheld' && (
             <Notice tone="warning">
-              {t.runs.withheld} {!warned.includes(entry.detail) && <span lang="en">{entry.detail}</span>}
+              {t.runs.withheld}
+              {!warned.includes(entry.detail) && <Warnings warnings={[entry.detail]} />}
             </Notice>
           )}
         </Fragment>
