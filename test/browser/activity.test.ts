@@ -42,6 +42,7 @@ test('what waits or failed comes first, the filters narrow runs and usage, and a
   await page.getByRole('link', { name: 'Usage' }).press('Enter');
   await shows(page.locator('.usage-totals'), `Runs\n1\nInput tokens\n${usage.inputTokens}`);
   await button(page, 'Clear filters').press('Enter');
+  await shows(page.locator('.usage-totals'), 'Runs\n2\n');
   await button(page, 'Agent').press('Enter');
   await expect.poll(() => page.getByRole('rowheader').allInnerTexts()).toEqual(['Desk', 'Tiny']);
   await expectAccessible(page);

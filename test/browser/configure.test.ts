@@ -190,6 +190,7 @@ test("an agent's edit outlives a change of tab, joins an edit of other fields, a
   await page.getByLabel('Output schema').fill('{"type":"object"}');
   await button(page, 'Save').click();
   await counts(button(page, 'Discard'), 0);
+  await expect.poll(() => page.getByLabel('Reasoning effort').inputValue()).toBe('low');
   await page.getByLabel('Reasoning effort').selectOption('');
   await button(page, 'Save').click();
   await counts(button(page, 'Discard'), 0);

@@ -46,8 +46,13 @@ export async function startConsole(options?: Partial<StackOptions>) {
   return { stack, client, visit, open };
 }
 
+/** Resolves once the console has heard of the new address, so the next step cannot act on the view that it leaves. */
 export function goTo(page: Page, place: string) {
-  return page.goto(`${page.url().split('#')[0]}#${place}`);
+  return page.evaluate(async (hash) => {
+    const before = location.href;
+    location.hash = hash;
+    if (location.href !== before) await new Promise((heard) => addEventListener('hashchange', heard, { once: true }));
+  }, place);
 }
 
 export function button(within: Page | Locator, name: string | RegExp) {
@@ -74,6 +79,7 @@ export async function send(page: Page, prompt: string) {
   await box.fill(prompt);
   await page.locator('.composer [type=submit]').click();
   await page.waitForURL(/thread=/);
+  await page.locator('.conversation .scroller').waitFor({ state: 'attached' });
   await expect.poll(() => box.inputValue()).toBe('');
 }
 

@@ -94,6 +94,7 @@ test("the guide's app: each customer chats, approves with their own secret, is t
   const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
+  page.setDefaultTimeout(60_000);
   async function say(customer: string, words: string) {
     await page.context().addCookies([{ name: 'customer', value: customer, url: origin }]);
     await page.goto(origin);

@@ -39,6 +39,7 @@ let shown: { traces?: boolean };
 async function open(options = {}) {
   shown = options;
   const page = await browser.newPage();
+  page.setDefaultTimeout(60_000);
   const faults = [];
   page.on('pageerror', (error) => faults.push(String(error)));
   onTestFinished(async () => {
@@ -73,7 +74,7 @@ test("a sub-agent's text shows as it is written, a reload takes it up again, and
   child.say(' two');
   await shows(page.locator('aside'), 'shared running One two');
   await says('Go.', 'Asking.');
-  expect(await statuses()).toEqual(['waiting', 'running']);
+  await expect.poll(statuses).toEqual(['waiting', 'running']);
 
   await button(page, 'Stop').click();
   await isReady();
@@ -117,6 +118,7 @@ test('regenerate and edit take back what a shared sub-agent was told', async () 
   await isReady();
   await button(page, 'Regenerate').click();
   await says('Budget 1000', 'Heard 1000, answer 1', 'Budget 500', 'Heard 1000 and 500, answer 3');
+  await isReady();
 
   await page.reload();
   await say('Budget 100', 'Edit the first');
