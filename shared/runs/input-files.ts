@@ -7,7 +7,7 @@ import type { FileRef } from '../session/entries.ts';
 import { digest } from '../session/key.ts';
 import type { ThreadStore } from '../store/thread-store.ts';
 import type { ArrivedUpload } from '../store/uploads.ts';
-import { findInThread, noSuchSession } from './find.ts';
+import { assertCopied, findInThread, noSuchSession } from './find.ts';
 
 /** A file of a request that has passed its checks: one that the thread has already, or one that it must keep. */
 export type FoundFile = FileRef | InlineFile | ArrivedUpload;
@@ -28,6 +28,7 @@ async function findUpload(store: ThreadStore | undefined, id: string, index: num
   const field = `files[${index}]`;
   const upload = await store?.uploads.get(id);
   if (!store || !upload) {
+    if (store) assertCopied(store);
     throw new Problem(
       'invalid_request',
       `${field}: this thread has no upload "${id}"; use an id that POST /v1/threads/{thread}/files gave for it.`,

@@ -201,6 +201,8 @@ describe('a fork', () => {
     const next = await api.delegate('copy', 'two', { wait: 0 });
     for (const path of ['runs', 'sessions', 'export'])
       expect(await api.outcome('GET', `/threads/copy/${path}`)).toBe('409 thread_busy');
+    const withUpload = { parent: 'boss', attachment: 'shared', prompt: 'Read.', files: [{ id: 'file_uncopied' }] };
+    expect(await api.outcome('POST', '/threads/copy/delegations', withUpload)).toBe('409 thread_busy');
     await api.ok('DELETE', '/threads/t');
     stack.poller.resume();
     expect((await forking).status).toBe(201);
