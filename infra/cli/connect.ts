@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SubthreadClient } from '../../shared/client/index.ts';
+import { parseJson } from '../../shared/contract/json.ts';
 import { StartError } from '../local/start-error.ts';
 
 const DEFAULT_URL = 'http://127.0.0.1:4700';
@@ -33,7 +34,7 @@ export function connect(flags: { url?: string; key?: string; data: string }): Su
   // A local stack's root key never leaves this machine unasked.
   const local = ['127.0.0.1', 'localhost'].includes(new URL(url).hostname);
   const key = flags.key ?? (process.env.SUBTHREAD_KEY || (local ? localKey(flags.data) : undefined));
-  if (key) return new SubthreadClient({ url, key });
+  if (key) return new SubthreadClient({ url, key, parse: parseJson });
   const orData = local ? ', or name the data folder of a running "subthread dev" with --data' : '';
   throw new StartError(`There is no API key for ${url}; set SUBTHREAD_KEY${orData}.`);
 }

@@ -1,3 +1,4 @@
+import { parseJson } from '../../shared/contract/json.ts';
 import { StartError } from '../local/start-error.ts';
 import { readText } from './files.ts';
 
@@ -6,7 +7,7 @@ export async function readOutputSchema(path: string | undefined): Promise<Record
   if (path === undefined) return undefined;
   const text = await readText(path);
   try {
-    return JSON.parse(text);
+    return parseJson<Record<string, unknown>>(text);
   } catch (error) {
     throw new StartError(`--output-schema: ${path} is not JSON (${(error as Error).message}).`);
   }

@@ -91,7 +91,7 @@ export async function* runEvents(
         parser.feed(chunk);
         for (const { event, id, data } of messages.splice(0)) {
           signal?.throwIfAborted();
-          const value = JSON.parse(data);
+          const value: ReturnType<JSON['parse']> = transport.parse(data);
           const runId: string = tree ? value.run : run;
           lastId = id ?? lastId;
           const place = tree && { runId, eventId: lastId };

@@ -63,7 +63,7 @@ export class Threads {
       lines[0] = rest + lines[0];
       rest = lines.pop() ?? '';
       for (const text of lines) {
-        const line: ExportLine = JSON.parse(text);
+        const line = transport.parse<ExportLine>(text);
         yield line;
         if (line.type === 'end') return;
       }

@@ -15,6 +15,8 @@ export interface ClientOptions extends RetryOptions {
    */
   key?: KeySource;
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
+  /** Reads each JSON answer and event. The default, `JSON.parse`, rounds a number such as a 64-bit id in a tool's input. */
+  parse?: (text: string) => unknown;
 }
 
 export interface CallOptions {
@@ -95,13 +97,17 @@ export class Transport {
     return this.send(request, async (response) => {
       if (request.method === 'DELETE' && response.status !== 200) {
         const text = await response.text();
-        return text ? JSON.parse(text) : undefined;
+        return (text ? this.parse(text) : undefined) as Result;
       }
       await this.expect(response, 'application/json');
       let text = '';
       for await (const chunk of this.text(response, request.signal)) text += chunk;
-      return JSON.parse(text);
+      return this.parse<Result>(text);
     });
+  }
+
+  parse<Value>(text: string): Value {
+    return (this.#options.parse ?? JSON.parse)(text) as Value;
   }
 
   /** A web server that answers every path with a page is a wrong URL, whatever its status says. */

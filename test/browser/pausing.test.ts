@@ -20,6 +20,14 @@ test("the support desk's question is answered and its refund approved, in the ch
   await counts(button(page, 'Approve'), 0);
 });
 
+test("a call's input is shown digit for digit", async () => {
+  const refund = { type: 'http', name: 'refund', description: 'd', inputSchema: {}, url: client.url, approval: true };
+  await client.agents.put('till', { tools: [refund] });
+  const page = await open('/agents/till/chat');
+  await send(page, '/call refund {"order":1311768467463790321}');
+  await shows(page.getByRole('group', { name: 'refund needs an approval' }), '"order": 1311768467463790321');
+});
+
 test('an attachment that is edited still needs its approval', async () => {
   await client.attachments.put('hello', 'marked', {
     target: 'clerk',

@@ -1,4 +1,5 @@
 import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, type Node, parseDocument } from 'yaml';
+import { parseJson } from '../../../shared/contract/json.ts';
 import { StartError } from '../../local/start-error.ts';
 import { readText } from '../files.ts';
 
@@ -56,8 +57,8 @@ export async function readSource(file: string): Promise<Source> {
   const name = file === '-' ? 'stdin' : file;
   const lineCounter = new LineCounter();
   const at = (offset: number): string => `${name}:${lineCounter.linePos(offset).line}`;
-  // With `stringKeys`, an agent called 007 is not renamed to 7.
-  const options = { lineCounter, prettyErrors: false, stringKeys: true, merge: true };
+  // With `stringKeys`, an agent called 007 is not renamed to 7. With `intAsBigInt`, a 64-bit id is not rounded.
+  const options = { lineCounter, prettyErrors: false, stringKeys: true, merge: true, intAsBigInt: true };
   // YAML counts a lone CR as a line break, and the parser does not.
   const text = (await readText(file)).replace(/\r\n?/g, '\n');
   const document = parseDocument(text, options);
@@ -81,8 +82,10 @@ export async function readSource(file: string): Promise<Source> {
 
   try {
     const value = document.toJS({ maxAliasCount: 1_000 });
+    const digits = (_: string, inner: unknown): unknown =>
+      typeof inner === 'bigint' ? JSON.rawJSON(`${inner}`) : inner;
     // An alias inside its own anchor makes a circle, which this refuses.
-    return { value: JSON.parse(JSON.stringify(value)), refuse };
+    return { value: parseJson(JSON.stringify(value, digits)), refuse };
   } catch (cause) {
     throw new StartError(`${name}: ${(cause as Error).message.split('\n')[0]}.`);
   }

@@ -1,4 +1,5 @@
 /** `${NAME}` in an apply file. */
+import { isJsonObject } from '../../../shared/contract/json.ts';
 import type { Environment } from '../../../shared/runtime/settings.ts';
 import type { Path } from './source.ts';
 
@@ -34,7 +35,7 @@ export function expandVariables(fields: unknown, env: Environment): { value: unk
 
   function expand(value: unknown, field: Path): unknown {
     if (Array.isArray(value)) return value.map((item, index) => expand(item, [...field, index]));
-    if (typeof value === 'object' && value !== null) {
+    if (isJsonObject(value)) {
       const names = MAY_HAVE_HEADERS.test(field.join('.')) ? standIns({ ...value }) : [];
       for (const name of names) unset.push({ name, field: [...field, 'headers'], keepsStored: true });
       const entries = Object.entries(value).filter(([key]) => key !== 'headers' || names.length === 0);

@@ -77,8 +77,14 @@ export function applyFile(agents: [Agent, Attachment[]][], webhooks: Webhook[]):
   return { value, variables };
 }
 
+/** A number that `parseJson` kept as text, as one that YAML can write. */
+function asNumber(_: unknown, value: unknown): unknown {
+  if (!JSON.isRawJSON(value)) return value;
+  return /^-?\d+$/.test(value.rawJSON) ? BigInt(value.rawJSON) : Number(value.rawJSON);
+}
+
 export function toYaml({ value, variables }: ApplyFile): string {
-  const document = new Document(value, { aliasDuplicateObjects: false });
+  const document = new Document(value, asNumber, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_, scalar) {
       // Without quotes, a schema's property of this name would be read as YAML's merge key.

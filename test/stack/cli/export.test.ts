@@ -104,6 +104,16 @@ test('an export changes nothing where it came from, and makes the same agents el
   await fc.assert(property, { seed: 16, numRuns: 12, endOnFailure: true });
 });
 
+test('a 64-bit id in a schema keeps its digits through apply and export', async () => {
+  const here = await workspace();
+  const file = (id: string) =>
+    `agents: { a: { outputSchema: { type: object, properties: { id: { const: ${id} } } } } }`;
+  await here.apply(file('1311768467463790321'));
+  expect(await here.export()).toContain('const: 1311768467463790321');
+  await here.apply(file('1311768467463790322'));
+  expect(await here.export('--json')).toContain('"const":1311768467463790322');
+});
+
 test('a header is a variable, which only a service that lacks the header needs', async () => {
   const [staging, production] = [await workspace(), await workspace()];
   const tool = (name: string) => ({

@@ -1,5 +1,6 @@
 import { createContext, use } from 'react';
 import { type Me, type Scope, SubthreadClient, SubthreadError } from '../../../../shared/client/index.ts';
+import { parseJson } from '../../../../shared/contract/json.ts';
 import type { DraftStore } from '../forms/draft-store.ts';
 import { useWords } from '../words/index.ts';
 import { API_URL } from './saved-key.ts';
@@ -22,7 +23,7 @@ export function connect(key?: string, onRefused?: () => void): SubthreadClient {
     if (response.status === 401 && url.startsWith(`${API_URL}/v1/`)) onRefused?.();
     return response;
   }
-  return new SubthreadClient({ url: API_URL, key, retries: 1, patienceSeconds: 20, fetch: send });
+  return new SubthreadClient({ url: API_URL, key, retries: 1, patienceSeconds: 20, fetch: send, parse: parseJson });
 }
 
 export function codeOf(error: unknown): string | undefined {

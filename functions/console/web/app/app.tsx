@@ -1,4 +1,4 @@
-import { QueryClient, QueryClientProvider, useQuery } from '@tanstack/react-query';
+import { QueryClient, QueryClientProvider, replaceEqualDeep, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useMemo, useState } from 'react';
 import type { SubthreadClient } from '../../../../shared/client/index.ts';
 import { DraftStore } from '../forms/draft-store.ts';
@@ -15,10 +15,19 @@ import { SignIn } from './sign-in.tsx';
 import { linkState } from './sign-in-link.ts';
 import { useValue } from './value.ts';
 
+/** React Query's own sharing, unless it takes a number that `parseJson` kept as text for an object, and copies it. */
+function structuralSharing(old: unknown, next: unknown): unknown {
+  const shared = replaceEqualDeep(old, next);
+  return shared === old || !JSON.stringify(shared)?.includes('{"rawJSON":') ? shared : next;
+}
+
 function createQueries(): QueryClient {
   return new QueryClient({
     // The client retries by itself, and a local stack answers while the browser thinks itself offline.
-    defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+    defaultOptions: {
+      queries: { retry: false, networkMode: 'always', structuralSharing },
+      mutations: { networkMode: 'always' },
+    },
   });
 }
 

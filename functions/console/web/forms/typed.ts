@@ -1,3 +1,4 @@
+import { isJsonObject, parseJson } from '../../../../shared/contract/json.ts';
 import type { Words } from '../words/index.ts';
 import { FieldError } from './errors.ts';
 
@@ -14,10 +15,10 @@ export function jsonText(value: unknown): string {
 export function objectIn(t: Words, field: string, text: string): Record<string, unknown> {
   let value: unknown;
   try {
-    value = JSON.parse(text);
+    value = parseJson(text);
   } catch (error) {
     throw new FieldError(field, t.tools.badJson(/line (\d+)/.exec((error as Error).message)?.[1]));
   }
-  if (typeof value === 'object' && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
+  if (isJsonObject(value)) return value;
   throw new FieldError(field, t.faults.wrong_type({ expected: 'record' }));
 }
