@@ -82,7 +82,7 @@ describe('with no peer installed', () => {
     expect((await client.sendMessage({ ...message, thread: fork.id })).session.turn).toBe(2);
     expect((await client.sendMessage(message)).session.turn).toBe(1);
     expect(await inApp('npx', 'subthread', 'runs')).toContain(first.id);
-    expect(await inApp('npx', 'subthread', 'usage')).toContain('total');
+    expect(await inApp('npx', 'subthread', 'usage')).toMatch(/^\d{4}-\d\d-\d\d +[1-9]/m);
   });
 
   test.each(PROVIDERS)('it calls %s', async (name) => {
