@@ -58,7 +58,7 @@ function rules({ instance, storage, functions, restApi }: Watched): Record<strin
     DeadLetters: {
       metric: storage.deadLetterQueue.metricApproximateNumberOfMessagesVisible({ period: PERIOD }),
       threshold: 1,
-      alarmDescription: "A run was dead-lettered and will run late. Read the worker's logs, then purge that queue.",
+      alarmDescription: "A run was dead-lettered and will run late. Read the worker's logs, then redrive that queue.",
     },
     OldestMessage: {
       metric: storage.queue.metricApproximateAgeOfOldestMessage({ period: PERIOD }),
