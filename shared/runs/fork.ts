@@ -11,6 +11,13 @@ import type { Submitter } from './submit.ts';
 
 const POLL_MS = { first: 20, slowest: 100 };
 
+function keyReused(): Problem {
+  return new Problem(
+    'idempotency_key_reused',
+    'Idempotency-Key: it forked this thread with another body; use a new key.',
+  );
+}
+
 /**
  * Makes a new thread, and wakes a worker to copy the source into it. The job is stored before the source is seen to be
  * alive for the last time, so the janitor finds the job before it erases a source that is deleted afterwards.
@@ -31,9 +38,7 @@ export async function fork(
     if (thread.origin?.request !== request) {
       throw new Problem('thread_exists', `thread: there is a thread "${id}" already; choose another id, or give none.`);
     }
-    if (thread.origin.before !== input.before) {
-      throw new Problem('idempotency_key_reused', `Idempotency-Key: it made "${id}" from another body; use a new key.`);
-    }
+    if (thread.origin.before !== input.before) throw keyReused();
     if (thread.copyFrom) await workspace.thread(thread).wakeCopier();
     return { thread, replayed: true };
   }
@@ -43,6 +48,7 @@ export async function fork(
   const store = workspace.thread(source);
   const division = await divideRuns(store, input.before);
   await assertNoNewRun(store, division);
+  if (idempotencyKey && !(await store.forks.bindKey(request, id))) throw keyReused();
   const ref = { workspace: workspace.id, id, inner: forkInner(source.inner, services.randomId()) };
   await store.forks.add(ref, { runs: division.kept.map((run) => run.id), rewinds: source.rewinds });
   const latest = await workspace.threads.living(source);

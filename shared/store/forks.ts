@@ -1,12 +1,13 @@
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
-import { EXISTS } from './expressions.ts';
+import { EXISTS, IS_NEW } from './expressions.ts';
 import { all, list } from './listing.ts';
 import { type DueKeys, dueKeys, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
 import type { ThreadRef } from './thread-ref.ts';
 
 export const FORK_PREFIX = 'fork#';
+export const FORK_KEY_PREFIX = 'forked#';
 
 const MOST_INLINE_BYTES = 4 * 1024;
 
@@ -26,7 +27,7 @@ export interface ForkPlan {
 
 export type ForkItem = Key & DueKeys & Packed & ForkJob;
 
-/** The unfinished forks of one thread. */
+/** The unfinished forks of one thread, and the idempotency keys that it has been forked with. */
 export class Forks {
   readonly #backend: Backend;
   readonly #source: ThreadRef;
@@ -42,6 +43,14 @@ export class Forks {
     const job: ForkJob = { source: this.#source, fork, createdAt: this.#backend.now() };
     const packed = await this.#blobs.pack(plan, MOST_INLINE_BYTES);
     await this.#backend.table.put({ ...this.#key(fork), ...job, ...packed, ...this.#due(fork), v: 2 });
+  }
+
+  /** Binds a key's hash to the id of its fork. False if it is bound to another. */
+  async bindKey(hash: string, forkId: string): Promise<boolean> {
+    const { table } = this.#backend;
+    const key = { pk: partitions.thread(this.#source), sk: FORK_KEY_PREFIX + hash };
+    if (await table.put({ ...key, forkId, v: 2 }, IS_NEW)) return true;
+    return (await table.get<Key & { forkId: string }>(key))?.forkId === forkId;
   }
 
   async planOf(fork: ThreadRef): Promise<ForkPlan | undefined> {

@@ -5,7 +5,7 @@ import { ANSWER_PREFIX, Answers } from './answers.ts';
 import type { Backend } from './backend.ts';
 import { Blobs } from './blobs.ts';
 import { DELIVERY_PREFIX } from './deliveries.ts';
-import { Forks } from './forks.ts';
+import { FORK_KEY_PREFIX, Forks } from './forks.ts';
 import { SessionLog } from './log.ts';
 import { ANNOUNCED_PREFIX, Outbox } from './outbox.ts';
 import { partitions } from './partitions.ts';
@@ -111,5 +111,6 @@ export class ThreadStore {
     yield* items(ANSWER_PREFIX);
     yield* items(RUN_PREFIX);
     yield* items(REWIND_PREFIX);
+    yield* items(FORK_KEY_PREFIX);
   }
 }

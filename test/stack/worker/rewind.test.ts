@@ -139,7 +139,7 @@ describe('a fork', () => {
       files: [{ name: 'in.txt', mediaType: 'text/plain', data: btoa('plum') }],
     });
     const second = await api.delegate('t', 'two');
-    const made = await api.call('POST', '/threads/t/forks', { before: second.id, thread: 'copy' });
+    const made = await api.call('POST', '/threads/t/forks', { before: second.id, thread: 'copy' }, keyed('k'));
     expect(made).toMatchObject({
       status: 201,
       body: { id: 'copy', title: 'Trip', metadata: { a: 1 }, agents: ['boss'] },
@@ -176,7 +176,13 @@ describe('a fork', () => {
     expect([one.status, two.status, two.body.id]).toEqual([201, 201, one.body.id]);
     expect((await fork({ before: run.id })).body.code).toBe('idempotency_key_reused');
     expect((await fork({ thread: 't' }, 'other')).body.code).toBe('thread_exists');
+    expect((await fork({ thread: 'named' })).body.code).toBe('idempotency_key_reused');
     expect((await api.ok('GET', '/threads')).items).toHaveLength(2);
+
+    // The key that was refused is still free, for one of two bodies that race.
+    const raced = await Promise.all([fork({ thread: 'a' }, 'other'), fork({ thread: 'b' }, 'other')]);
+    expect(raced.map(({ status }) => status).sort()).toEqual([201, 422]);
+    expect((await api.ok('GET', '/threads')).items).toHaveLength(3);
   });
 
   it('does not wait for a session of its source', async () => {
