@@ -4,6 +4,8 @@ import type { AnswerInput, PendingCall, Run } from '../../shared/client/index.ts
 import { callsHolding, visibleJson } from '../../shared/contract/waiting-note.ts';
 import { oneLine } from './text.ts';
 
+const NOT_SHOWN = 'Its input is too large to show, or hidden from this key. Read it in the timeline before you answer.';
+
 export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
@@ -11,7 +13,8 @@ export function hasTerminal(): boolean {
 /** The input is never shortened: it is what a person approves. */
 function describeCall({ name, kind, input, expiresAt }: PendingCall): string {
   const need = kind === 'approval' ? 'an approval' : 'an answer';
-  return `? ${oneLine(name)} needs ${need} by ${expiresAt}\n${visibleJson(input, 2).replace(/^/gm, '  ')}`;
+  const shown = input === null ? NOT_SHOWN : visibleJson(input, 2);
+  return `? ${oneLine(name)} needs ${need} by ${expiresAt}\n${shown.replace(/^/gm, '  ')}`;
 }
 
 function quoted(word: string): string {

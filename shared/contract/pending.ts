@@ -19,7 +19,10 @@ export const PendingCall = z
     kind: openEnum(PENDING_KINDS),
     approver: Approver,
     name: z.string(),
-    input: z.unknown().meta({ description: 'Exactly what an approved call is made with.' }),
+    input: z.unknown().meta({
+      description:
+        'Exactly what an approved call is made with. Null if it is too large for this answer, or hidden from this key.',
+    }),
     expiresAt: Timestamp,
   })
   .meta({ id: 'PendingCall' });

@@ -148,7 +148,18 @@ export const Run = z
     output: z.string().nullable(),
     object: z.unknown().optional().meta({ description: 'With an `outputSchema`, once completed: the valid answer.' }),
     truncated: z
-      .array(openEnum(['prompt', 'output', 'object', 'pending', 'deliverables', 'treeDeliverables', 'warnings']))
+      .array(
+        openEnum([
+          'prompt',
+          'output',
+          'object',
+          'pending',
+          'blockedBy',
+          'deliverables',
+          'treeDeliverables',
+          'warnings',
+        ]),
+      )
       .optional()
       .meta({ description: 'Fields that were cut to fit this answer; the timeline has them whole. Absent when none.' }),
     error: RunError.nullable(),

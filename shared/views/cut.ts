@@ -2,12 +2,13 @@ import type { Run } from '../contract/runs.ts';
 import { byteLength, head } from '../contract/text.ts';
 
 /** The fields of a run that have no small limit. */
-const CUTTABLE = ['prompt', 'output', 'pending', 'deliverables', 'treeDeliverables', 'warnings'] as const;
+const CUTTABLE = ['prompt', 'output', 'pending', 'blockedBy', 'deliverables', 'treeDeliverables', 'warnings'] as const;
 type Cuttable = (typeof CUTTABLE)[number];
 
 function halved(run: Run, field: Cuttable): Run[Cuttable] {
   // The first call that waits is always named. Its input is shown whole or not at all, since it is what gets approved.
   if (field === 'pending' && run.pending.length === 1) return run.pending.map((call) => ({ ...call, input: null }));
+  if (field === 'blockedBy') return run.blockedBy && { ...run.blockedBy, input: null };
   const value = run[field] ?? '';
   return typeof value === 'string' ? head(value, byteLength(value) / 2) : value.slice(0, value.length / 2);
 }

@@ -28,6 +28,21 @@ test("a call's input is shown digit for digit", async () => {
   await shows(page.getByRole('group', { name: 'refund needs an approval' }), '"order": 1311768467463790321');
 });
 
+test('a call whose input was too large to send can be denied, and not approved', async () => {
+  const refund = { type: 'http', name: 'refund', description: 'd', inputSchema: {}, url: client.url, approval: true };
+  await client.agents.put('vault', { tools: [refund] });
+  const page = await open('/agents/vault/chat');
+  await page.route('**/events*', (route) => route.abort());
+  await page.route(/\/runs(\?|\/[^/]+$)/, async (route) => {
+    const response = await route.fetch();
+    await route.fulfill({ response, body: (await response.text()).replaceAll('"input":{"order":1}', '"input":null') });
+  });
+  await send(page, '/call refund {"order":1}');
+  await shows(page.getByRole('group', { name: 'refund needs an approval' }), 'too large to show');
+  await counts(button(page, 'Approve'), 0);
+  await counts(button(page, 'Deny'), 1);
+});
+
 test('an attachment that is edited still needs its approval', async () => {
   await client.attachments.put('hello', 'marked', {
     target: 'clerk',

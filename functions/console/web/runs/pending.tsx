@@ -7,7 +7,7 @@ import { useDraft } from '../forms/drafts.ts';
 import { useSubmit } from '../forms/submit.ts';
 import { Button } from '../ui/button.tsx';
 import { TextArea, TextField } from '../ui/field.tsx';
-import { ErrorNotice } from '../ui/states.tsx';
+import { ErrorNotice, Notice } from '../ui/states.tsx';
 import { toast } from '../ui/toasts.tsx';
 import { explain, useWords } from '../words/index.ts';
 import { useRun, useThreadRuns } from './thread-runs.ts';
@@ -23,6 +23,7 @@ function Question({ call, shownIn }: { call: PendingCall; shownIn: string }): Re
   const { thread, query } = useThreadRuns();
   const asker = useRun(call.run === shownIn ? undefined : call.run);
   const isApproval = call.kind === 'approval';
+  const isShown = call.input !== null;
   const title = isApproval ? t.pending.approval(call.name) : t.pending.result(call.name);
   const name = `answer ${thread} ${callKey(call)}`;
   const draft = useDraft(name, { text: '' });
@@ -51,7 +52,7 @@ function Question({ call, shownIn }: { call: PendingCall; shownIn: string }): Re
         <strong>{title}</strong>
         {asker && <Asker run={asker} />}
       </div>
-      <pre className="plain code">{visibleJson(call.input, 2)}</pre>
+      {isShown ? <pre className="plain code">{visibleJson(call.input, 2)}</pre> : <Notice>{t.pending.notShown}</Notice>}
       {isApproval ? (
         <TextField label={t.pending.reason} maxLength={4096} {...field} />
       ) : (
@@ -59,7 +60,7 @@ function Question({ call, shownIn }: { call: PendingCall; shownIn: string }): Re
       )}
       <ErrorNotice error={answering.error} />
       <div className="row wrap">
-        {isApproval && button(t.pending.approve, { approve: true }, 'primary')}
+        {isApproval && isShown && button(t.pending.approve, { approve: true }, 'primary')}
         {isApproval && button(t.pending.deny, { approve: false, reason: text || undefined })}
         {!isApproval && button(t.pending.send, { output: text }, 'primary')}
         <span className="faint last">{t.pending.expires(t.format.when(call.expiresAt))}</span>

@@ -131,6 +131,8 @@ export const enRuns = {
     status: 'Waiting for an answer',
     approval: (name: string) => `${name} needs an approval`,
     result: (name: string) => `${name} needs an answer`,
+    notShown:
+      'Its input is too large to show, so it cannot be approved here. Read it in the timeline, and use the API.',
     reason: 'Reason, if you deny it',
     answer: 'Answer',
     approve: 'Approve',

@@ -130,6 +130,8 @@ export const frRuns: typeof enRuns = {
     status: 'Attend une réponse',
     approval: (name: string) => `${name} attend un accord`,
     result: (name: string) => `${name} attend une réponse`,
+    notShown:
+      'Son entrée est trop longue pour être affichée, et ne peut donc pas être approuvée ici. Lisez-la dans la chronologie, puis passez par l’API.',
     reason: 'Motif, en cas de refus',
     answer: 'Réponse',
     approve: 'Approuver',
