@@ -50,8 +50,10 @@ export function watchWrites(world: World) {
     }
     seen.violations.push(...checkErased(after));
     noteBilled(world, before, after);
-    if (seen.ended.some(({ inner }) => (before ?? after)?.pk.split('#')[2] === inner)) return;
-    if (!before && after?.sk.startsWith('entry#')) noteProgress(world, after);
+    const isDeleted = seen.ended.some(({ inner }) => (before ?? after)?.pk.split('#')[2] === inner);
+    // A run may still start as its thread is deleted. What it keeps in the bucket may be gone, though.
+    if (!before && after?.sk.startsWith('entry#') && !(isDeleted && after.blob)) noteProgress(world, after);
+    if (isDeleted) return;
     if (!before) return;
     if (before.sk.startsWith('entry#') && !isDeepStrictEqual(before, after)) {
       seen.violations.push(`entry rewritten: ${before.pk} ${before.sk}`);

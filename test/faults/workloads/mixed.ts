@@ -65,10 +65,12 @@ async function prompt(caller: Caller, thread: string, via: string | undefined, r
     stream: random.chance(0.2),
     impatient: random.chance(0.15) && !pausing,
   };
-  const [run] = await Promise.all(
+  const [run, twin] = await Promise.all(
     Array.from({ length: order.bulky || random.chance(0.9) ? 1 : 2 }, () => caller.send(thread, task, order)),
   );
   if (!run) return;
+  // If the thread was deleted between the two requests, each has a run of its own, and nobody follows the second.
+  if (twin && twin.id !== run.id) caller.world.seen.abandoned.add(task.marker);
 
   const attending = pausing && attend(caller, run);
   if (pausing && random.chance(0.3)) {
