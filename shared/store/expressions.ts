@@ -32,6 +32,10 @@ export function both(a: Condition, b: Condition): Condition {
   return { expression: `${a.expression} AND ${b.expression}`, values: { ...a.values, ...b.values } };
 }
 
+export function either(a: Condition, b: Condition): Condition {
+  return { expression: `(${a.expression} OR ${b.expression})`, values: { ...a.values, ...b.values } };
+}
+
 interface Placeholders {
   ExpressionAttributeNames: Record<string, string>;
   ExpressionAttributeValues?: Record<string, unknown>;

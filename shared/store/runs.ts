@@ -1,13 +1,14 @@
 import { FINAL_STATUSES, type FinalStatus, type Mode, type RunKind, type RunStatus } from '../contract/runs.ts';
 import type { Trace } from '../runtime/trace.ts';
 import type { FileRef, SeedTurn } from '../session/entries.ts';
+import { digest } from '../session/key.ts';
 import type { Stop } from '../session/next.ts';
 import { type ActivityKeys, type Shelf, shelfOf, shelved, tagged } from './activity-keys.ts';
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
 import { MissingObjectError } from './bucket.ts';
 import type { Receiver } from './deliveries.ts';
-import { both, type Condition, holds, IS_NEW, oneOf } from './expressions.ts';
+import { both, type Condition, either, holds, IS_NEW, oneOf } from './expressions.ts';
 import { runFormat } from './formats.ts';
 import { type ListFrom, type Listing, list } from './listing.ts';
 import { type DueKeys, dueKeys, NOT_DUE, partitions } from './partitions.ts';
@@ -116,6 +117,8 @@ export interface StoredRun extends RunHead {
   /** While it waits and is not paused: when it times out. */
   deadline?: number;
   pause?: Pause;
+  /** A hash of all the writes of `pause` so far, by which a write that comes late is refused. */
+  pauseStamp?: string;
   /** How often an answer has brought new `secrets`. */
   secretsVersion?: number;
   /** Its `ended` entry. A run that was cancelled before it started has none, and `endedAt` instead. */
@@ -148,10 +151,11 @@ const IS_QUEUED = oneOf('status', ['queued']);
 /** `running` too: the worker that claimed it may have died before it appended `started`. */
 const IS_CLAIMABLE = oneOf('status', ['queued', 'running']);
 const IS_UNDER_WAY = oneOf('status', ['running', 'waiting']);
+const IS_NOT_PAUSED = both(IS_UNDER_WAY, holds({ pause: undefined }));
 const IS_NOT_FINAL = oneOf('status', ['queued', 'running', 'waiting']);
 
 /** The write that makes a run final also erases its secrets, so no crash can leave them behind. */
-const WHEN_FINAL = { ...NOT_DUE, secrets: undefined, pause: undefined };
+const WHEN_FINAL = { ...NOT_DUE, secrets: undefined, pause: undefined, pauseStamp: undefined };
 
 /** A thread's run items. Each change is conditional on the status, so none revives a final or an erased run. */
 export class Runs {
@@ -228,15 +232,21 @@ export class Runs {
     return this.#update(
       id,
       { status: 'waiting', deadline: times.deadline, ...dueKeys('due:run', id, times.dueAt) },
-      IS_UNDER_WAY,
+      IS_NOT_PAUSED,
     );
   }
 
-  /** A paused run is `waiting`, and one whose pause is over is `running` again. */
-  setPause(id: string, pause: Pause | undefined, dueAt: number): Promise<StoredRun | undefined> {
+  /**
+   * A paused run is `waiting`, and one whose pause is over is `running` again. Undefined if the run has ended, or if
+   * another pause was written since it was read. A retry of this same write succeeds.
+   */
+  setPause(run: StoredRun, pause: Pause | undefined, dueAt: number): Promise<StoredRun | undefined> {
+    const { id } = run;
+    const pauseStamp = digest(run.pauseStamp ?? '', pause?.version ?? '');
+    const isNext = either(holds({ pauseStamp: run.pauseStamp }), oneOf('pauseStamp', [pauseStamp]));
     const status = pause ? 'waiting' : 'running';
     const keys = { ...dueKeys('due:run', id, dueAt), ...this.#shelved(id, pause ? 'paused' : 'rest') };
-    return this.#update(id, { status, pause, deadline: undefined, ...keys }, IS_UNDER_WAY);
+    return this.#update(id, { status, pause, pauseStamp, deadline: undefined, ...keys }, both(IS_UNDER_WAY, isNext));
   }
 
   /** Undefined if the run has ended, or if its secrets have changed since it was read. */
@@ -246,7 +256,7 @@ export class Runs {
   }
 
   markRunning(id: string): Promise<StoredRun | undefined> {
-    return this.#update(id, { status: 'running' }, IS_UNDER_WAY);
+    return this.#update(id, { status: 'running' }, IS_NOT_PAUSED);
   }
 
   /** The first mark stands. */

@@ -110,6 +110,15 @@ test('paused trees cost no worker invocation in a day', async () => {
   expect(await simulation.pausedDay(3)).toEqual({ invocations: 0, stillPending: 3 });
 });
 
+test.each([
+  ['of an earlier step, by a worker that had stalled', '3085'],
+  ['of a sub-agent, by a worker that had stalled', '9765'],
+  ['that lacks a paused child, by a worker that had stalled', '9773'],
+  ['that is over, by a late copy of a request', '11037'],
+])('a pause is not overwritten with one %s', async (_, seed) => {
+  expect((await simulation.playAll([seed])).failures).toEqual([]);
+});
+
 describe('a run is blamed', () => {
   test.each([
     ['deadly.single', 3],

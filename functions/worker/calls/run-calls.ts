@@ -80,7 +80,7 @@ export async function runCalls(scope: ActionScope): Promise<ActionResult> {
     }
   }
 
-  await publishPause(scope, await reconcileChildren(scope));
+  if (!(await publishPause(scope, await reconcileChildren(scope)))) return CONTINUE;
   // Calls that there was no time to begin stay open, and the loop's next round hands the run off.
   if (!(await sideBySide(scope, remote))) return CONTINUE;
   return openCalls(writer.open).length > 0 ? { kind: 'suspend' } : CONTINUE;

@@ -7,6 +7,7 @@ import { wakeParent } from '../../../shared/runs/finalize.ts';
 import { digest } from '../../../shared/session/key.ts';
 import { waitingCalls } from '../../../shared/session/next.ts';
 import type { Pause, PausedChild } from '../../../shared/store/runs.ts';
+import { FencedError } from '../session/writer.ts';
 import type { RunScope } from './scope.ts';
 
 function pauseOf({ writer }: RunScope, children: PausedChild[]): Pause | undefined {
@@ -21,9 +22,12 @@ function pauseOf({ writer }: RunScope, children: PausedChild[]): Pause | undefin
   return { until: Math.min(...expiries), version, stepSeq, children };
 }
 
-/** Stops or restarts the run's clock, and tells the API, the janitor, webhooks and the run's parent. */
-export async function publishPause(scope: RunScope, children: PausedChild[]): Promise<void> {
-  const { writer, store, run, wake, redelivered, services } = scope;
+/**
+ * Stops or restarts the run's clock, and tells the API, the janitor, webhooks and the run's parent. Returns false if
+ * the run's item has changed under it, and must be read again.
+ */
+export async function publishPause(scope: RunScope, children: PausedChild[]): Promise<boolean> {
+  const { writer, store, run, wake, redelivered, services, lease } = scope;
   const pause = pauseOf(scope, children);
   const wasPaused = writer.open.pausedAt !== undefined;
   if (Boolean(pause) !== wasPaused) await writer.append(run.id, () => ({ type: pause ? 'paused' : 'resumed' }));
@@ -35,11 +39,14 @@ export async function publishPause(scope: RunScope, children: PausedChild[]): Pr
     const soon = services.now() + services.settings.overdueSeconds * 1000;
     const dueAt = pause && pause.until > services.now() ? pause.until : soon;
     const receivers = pause ? await store.outbox.receivers('run.pending', run) : [];
+    // A worker that has lost its lease may have read its successor's item, which it must not overwrite.
+    await lease.confirm();
+    if (lease.lost.aborted) throw new FencedError();
     // Until its calls are in the outbox the run stays due soon, in case this worker dies and its message is lost.
-    const paused = await store.runs.setPause(run.id, pause, receivers.length > 0 ? Math.min(soon, dueAt) : dueAt);
+    const paused = await store.runs.setPause(run, pause, receivers.length > 0 ? Math.min(soon, dueAt) : dueAt);
+    if (!paused) return false;
     if (receivers.length > 0) {
-      const current = paused ?? (await store.runs.get(run.id));
-      if (current) await announcePending(store, current, receivers);
+      await announcePending(store, paused, receivers);
       await store.runs.postpone({ id: run.id, status: 'waiting' }, dueAt);
     }
     // The runs behind a paused one cannot start before it goes on, so the janitor need not wake them either.
@@ -48,4 +55,5 @@ export async function publishPause(scope: RunScope, children: PausedChild[]): Pr
   }
   // An earlier worker may have changed the item, and died before this wake.
   if (changed || (redelivered && (pause || writer.open.pausedMs !== undefined))) await wakeParent(store, run);
+  return true;
 }

@@ -101,6 +101,26 @@ test('each wake of a run gets past deduplication, in the group of its session', 
   expect(aws.queue.wakes).toMatchObject([wake, wake]);
 });
 
+test('a write of a pause may be retried, and no late write undoes a later pause', async () => {
+  const { store, createRun } = await openThread(await deploy());
+  const { runs } = store;
+  const pause = (version) => ({ until: 9, version, stepSeq: 2, children: [] });
+  await createRun('r');
+  const running = await runs.claim('r', 0);
+  const first = await runs.setPause(running, pause('a'), 9);
+  expect(await runs.setPause(running, pause('a'), 9)).toMatchObject({ pause: pause('a') });
+  const resumed = await runs.setPause(first, undefined, 9);
+  expect(await runs.setPause(running, pause('a'), 9)).toBeUndefined();
+  await runs.setPause(resumed, pause('b'), 9);
+
+  await runs.setPause(running, pause('a'), 9);
+  await runs.setPause(first, undefined, 9);
+  await runs.markWaiting('r', { deadline: 1, dueAt: 1 });
+  await runs.markRunning('r');
+  const { status, deadline, pause: stored } = await runs.get('r');
+  expect([status, deadline, stored]).toEqual(['waiting', undefined, pause('b')]);
+});
+
 test('no late write brings back a run that is final or erased', async () => {
   const aws = await deploy();
   const { store, createRun } = await openThread(aws);
