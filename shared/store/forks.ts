@@ -1,6 +1,6 @@
 import type { Backend } from './backend.ts';
 import type { Blobs, Packed } from './blobs.ts';
-import { EXISTS, IS_NEW } from './expressions.ts';
+import { EXISTS, either, holds, IS_NEW } from './expressions.ts';
 import { all, list } from './listing.ts';
 import { type DueKeys, dueKeys, partitions } from './partitions.ts';
 import type { Key } from './table.ts';
@@ -46,11 +46,9 @@ export class Forks {
   }
 
   /** Binds a key's hash to the id of its fork. False if it is bound to another. */
-  async bindKey(hash: string, forkId: string): Promise<boolean> {
-    const { table } = this.#backend;
+  bindKey(hash: string, forkId: string): Promise<boolean> {
     const key = { pk: partitions.thread(this.#source), sk: FORK_KEY_PREFIX + hash };
-    if (await table.put({ ...key, forkId, v: 2 }, IS_NEW)) return true;
-    return (await table.get<Key & { forkId: string }>(key))?.forkId === forkId;
+    return this.#backend.table.put({ ...key, forkId, v: 2 }, either(IS_NEW, holds({ forkId })));
   }
 
   async planOf(fork: ThreadRef): Promise<ForkPlan | undefined> {
