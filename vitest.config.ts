@@ -16,7 +16,7 @@ const SLOW = [
   'test/stack/cli/commands.test.ts',
   'test/stack/doors/{openapi,pausing}.test.ts',
   'test/stack/files/reading.test.ts',
-  'test/stack/tools/{examples,mcp,secrets-planted}.test.ts',
+  'test/stack/tools/{calls,examples,images,input,mcp,secrets-planted}.test.ts',
   'test/stack/worker/{compaction,many-deliverables,providers}.test.ts',
 ];
 const SLOW_CORE = ['test/faults/kills.test.ts', 'test/infra/build.test.ts'];

@@ -7,20 +7,15 @@ import { LIMITS } from '../../shared/contract/limits.ts';
 import { PROBLEMS } from '../../shared/contract/problem.ts';
 import { ROUTES } from '../../shared/contract/routes.ts';
 import { gatewayPathOf } from '../../shared/http/grouped-routes.ts';
-import { createRouter } from '../../shared/http/router.ts';
 import { readSettings } from '../../shared/runtime/settings.ts';
 import { INDEXES, TABLE_KEYS } from '../../shared/store/schema.ts';
-import released from '../fixtures/release-0.1.0/template.json' with { type: 'json' };
-import { buildFunctions, type Reader, readTemplate } from './template.ts';
+import { defaultTemplate, methodOf } from './default-template.ts';
+import { type Reader, readTemplate } from './template.ts';
 
 let template: Reader;
 
-// No feature flags: the construct must not depend on those of the app that holds it.
 beforeAll(async () => {
-  await buildFunctions();
-  const stack = new Stack(new App(), 'Company');
-  new Subthread(stack, 'Agents');
-  template = readTemplate(Template.fromStack(stack).toJSON(), 'Agents');
+  template = await defaultTemplate();
 });
 
 const settingsOf = (name: string) =>
@@ -29,13 +24,6 @@ const settingsOf = (name: string) =>
     AWS_ACCESS_KEY_ID: 'as on every Lambda',
     AWS_REGION: 'eu-west-1',
   });
-
-/** The gateway's method that a request for the route would reach. A named one outranks ANY. */
-function methodOf({ method, path }, methods = template.methods()) {
-  const ranked = methods.toSorted((a, b) => Number(a.HttpMethod === 'ANY') - Number(b.HttpMethod === 'ANY'));
-  const find = createRouter(ranked.map((each) => ({ ...each, method: each.HttpMethod.replace('ANY', method) })));
-  return find(method, path.replace(/\{\w+\}/g, 'x'))?.route;
-}
 
 describe('state', () => {
   test('keeps its logical ids, as a change would replace it in every deployment', () => {
@@ -186,53 +174,6 @@ describe('functions and the queue', () => {
   });
 });
 
-describe("updating the last release's stack", () => {
-  const before = readTemplate(released, 'Agents');
-
-  /** The properties whose change makes CloudFormation replace a resource, or that would give a secret a new value. */
-  const FIXED = {
-    'DynamoDB::Table': ['TableName', 'KeySchema', 'LocalSecondaryIndexes', 'ImportSourceSpecification'],
-    'S3::Bucket': ['BucketName'],
-    'SQS::Queue': ['QueueName', 'FifoQueue'],
-    'SecretsManager::Secret': ['Name', 'GenerateSecretString', 'SecretString'],
-    'Logs::LogGroup': ['LogGroupName'],
-    'SNS::Topic': ['TopicName', 'FifoTopic'],
-    'ApiGateway::RestApi': [],
-    'ApiGateway::Stage': ['StageName', 'RestApiId'],
-  };
-
-  test.each(Object.entries(FIXED))('replaces no %s', (type, properties) => {
-    const fixedOf = (resource) => ['id', 'DeletionPolicy', ...properties].map((name) => resource[name]);
-    expect(before.all(type)).not.toEqual([]);
-    expect(template.all(type).map(fixedOf)).toEqual(expect.arrayContaining(before.all(type).map(fixedOf)));
-  });
-
-  test('keeps each index as it is, and adds at most one, which is all that one update may', () => {
-    const [old, now] = [before, template].map((each) => each.one('DynamoDB::Table').GlobalSecondaryIndexes);
-    expect(now).toEqual(expect.arrayContaining(old));
-    expect(now.length - old.length).toBeLessThanOrEqual(1);
-  });
-
-  // CloudFormation makes the new resources before it deletes the old ones, so for a while both exist.
-  test.each([
-    ['ApiGateway::Resource', ({ ParentId, PathPart }) => [ParentId, PathPart.startsWith('{') || PathPart]],
-    ['ApiGateway::Method', ({ ResourceId, HttpMethod }) => [ResourceId, HttpMethod]],
-    ['Lambda::EventSourceMapping', ({ FunctionName, EventSourceArn }) => [FunctionName, EventSourceArn]],
-  ])('makes no %s in the place of one that is still there', (type, placeOf) => {
-    const both = new Map([...before.all(type), ...template.all(type)].map((each) => [each.id, placeOf(each).join()]));
-    expect([...both.values()]).toEqual([...new Set(both.values())]);
-  });
-
-  test('leaves no route in the shadow of an old path, which the stage keeps until the next update', () => {
-    const both = new Map([...before.methods(), ...template.methods()].map((each) => [each.id, each]));
-    for (const route of Object.values(ROUTES)) {
-      expect(methodOf(route, [...both.values()])?.Integration.Uri, route.path).toContain(
-        template.lambda(route.via).arn,
-      );
-    }
-  });
-});
-
 describe('the gateway', () => {
   test('leaves the construct under 160 resources, with preflights too', () => {
     const stack = new Stack(new App(), 'Company');
@@ -263,7 +204,7 @@ describe('the gateway', () => {
     const api = template.lambda('api');
     expect(api.Timeout).toBeGreaterThan(LIMITS.waitSeconds);
     for (const route of Object.values(ROUTES).filter(({ via }) => via === 'api')) {
-      const { Integration } = methodOf(route);
+      const { Integration } = methodOf(route, template.methods());
       expect(Integration.Uri).toContain(`${api.arn}/invocations`);
       expect(Integration.TimeoutInMillis).toBeGreaterThanOrEqual(api.Timeout * 1000);
       expect(Integration.TimeoutInMillis).toBeLessThanOrEqual(29_000);
@@ -277,7 +218,7 @@ describe('the gateway', () => {
     const { streamSeconds } = settingsOf('stream');
     expect(streamSeconds).toBeLessThan(Math.min(300, stream.Timeout));
     for (const route of Object.values(ROUTES).filter(({ via }) => via === 'stream')) {
-      expect(methodOf(route).Integration).toMatchObject({
+      expect(methodOf(route, template.methods()).Integration).toMatchObject({
         Uri: expect.stringContaining(`${stream.arn}/response-streaming-invocations`),
         ResponseTransferMode: 'STREAM',
         TimeoutInMillis: stream.Timeout * 1000,
